@@ -1,0 +1,3 @@
+//! A Kubernetes operator that runs Kafka consumer groups.
+
+pub mod lag;
