@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Installs what is missing and says so, or fails naming it.
+
+apt_install() { # PACKAGE...
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  have apt-get || die "there is no apt-get here; install your system's equivalent of: $*"
+  if ((EUID != 0)); then
+    have sudo || die "there is no sudo here; as root, run: apt-get install $*"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing with apt-get: $*"
+  "${apt[@]}" update >&2
+  "${apt[@]}" install --no-install-recommends --no-upgrade --no-remove "$@" >/dev/null
+}
+
+need_debian() { # PROGRAM[:PACKAGE]...
+  local wanted missing=()
+  for wanted; do have "${wanted%:*}" || missing+=("${wanted#*:}"); done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# Puts the package's programs first on the scripts' PATH, and changes nothing outside the cache.
+conda_install() { # PACKAGE[=VERSION] PROGRAM...
+  local prefix=$TOOLS/conda/${1/=/-} client program
+  if [[ ! $TOOLS/bin/${*: -1} -ef $prefix/bin/${*: -1} ]]; then
+    client=$(type -P micromamba mamba conda | sed -n 1p) || true
+    [[ -n $client ]] || die "missing: ${*:2}. It is in conda-forge's $1, but there is no micromamba, mamba or conda" \
+      "to install that with: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+    say "Installing from conda-forge into $TOOLS: $1"
+    rm -rf "$prefix"
+    "$client" create -q -y -p "$prefix" --override-channels -c conda-forge "$1" >&2
+    mkdir -p "$TOOLS/bin"
+    for program in "${@:2}"; do ln -sf "$prefix/bin/$program" "$TOOLS/bin/$program"; done
+  fi
+}
+
+need_conda() { have "$2" || conda_install "$1" "$2"; } # PACKAGE[=VERSION] PROGRAM
+need_helm() { need_conda kubernetes-helm=4 helm; }
+
+# librdkafka is compiled from source, by its own configure script and make.
+need_build_tools() {
+  have cargo || die "missing: cargo. Install Rust from https://rustup.rs"
+  need_debian cc:gcc c++:g++ make pkg-config
+  pkg-config --exists zlib || apt_install zlib1g-dev
+}
