@@ -1,0 +1,8 @@
+apiVersion: v2
+name: evenkeel
+description: A Kubernetes operator that runs Kafka consumer groups
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.33.0-0"
+keywords: [kafka, operator, autoscaling]

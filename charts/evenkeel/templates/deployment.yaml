@@ -1,0 +1,64 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "evenkeel.name" . }}
+  {{- include "evenkeel.metadata" . | nindent 2 }}
+spec:
+  # There is no leader election, so two operators must never overlap.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      {{- include "evenkeel.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "evenkeel.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        # An annotation, because Kustomize can rewrite an image there but not inside an argument.
+        evenkeel.dev/helper-image: {{ include "evenkeel.image" . | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ include "evenkeel.serviceAccount" . }}
+      enableServiceLinks: false
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- range $field, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- if $value }}
+      {{- dict $field $value | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: evenkeel
+          image: {{ include "evenkeel.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - run
+            - --listen=0.0.0.0:8080
+            - --log-format={{ .Values.log.format }}
+            - --helper-image=$(HELPER_IMAGE)
+            {{- range .Values.watchNamespaces }}
+            - --namespace={{ . }}
+            {{- end }}
+          env:
+            - name: RUST_LOG
+              value: {{ .Values.log.filter | quote }}
+            - name: HELPER_IMAGE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.annotations['evenkeel.dev/helper-image']
+          ports:
+            - {name: http, containerPort: 8080}
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            {{- toYaml .Values.securityContext | nindent 12 }}

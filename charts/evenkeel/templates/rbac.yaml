@@ -1,0 +1,10 @@
+{{- if .Values.rbac.create }}
+{{- range .Values.watchNamespaces }}
+{{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.rules" "namespace" .) }}
+{{- else }}
+{{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.rules") }}
+{{- end }}
+{{- if .Values.rbac.readNodes }}
+{{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.nodeRules" "suffix" ":nodes") }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,56 @@
+# No image is published: build one from the Dockerfile and name it here.
+image:
+  repository: evenkeel
+  # The chart's appVersion when empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The namespaces whose ConsumerGroups are run, and the only ones that the operator gets rights in.
+# All when empty.
+watchNamespaces: []
+
+crd:
+  # Turn off for a second release in one cluster, or when the CRD is applied separately.
+  install: true
+
+rbac:
+  create: true
+  # client.rackAware reads a node's zone. With watchNamespaces, this is the only cluster-wide right.
+  readNodes: true
+
+serviceAccount:
+  create: true
+  # Named after the release when empty.
+  name: ""
+  annotations: {}
+
+log:
+  # json or text.
+  format: json
+  # As in RUST_LOG.
+  filter: info
+
+resources:
+  requests: {cpu: 20m, memory: 64Mi}
+  limits: {memory: 256Mi}
+
+# These two meet the restricted Pod Security Standard.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+metricsService:
+  enabled: true
+  annotations: {}
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,189 @@
+# Generated from charts/evenkeel by 'make generate'.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "evenkeel"
+  namespace: "evenkeel"
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel
+rules:
+  - apiGroups: [evenkeel.dev]
+    resources: [consumergroups]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [evenkeel.dev]
+    resources: [consumergroups/status]
+    verbs: [patch]
+  # Owner references that block deletion need this on clusters that check them.
+  - apiGroups: [evenkeel.dev]
+    resources: [consumergroups/finalizers]
+    verbs: [update]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, patch]
+  # A rollout deletes pods in its own order, and creates relief pods.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete]
+  # The readiness gate.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  # A rollback checks that what the old template names still exists. It asks only for metadata.
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [get]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel:nodes
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel:evenkeel
+subjects:
+  - kind: ServiceAccount
+    name: "evenkeel"
+    namespace: "evenkeel"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel:nodes
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: evenkeel:evenkeel:nodes
+subjects:
+  - kind: ServiceAccount
+    name: "evenkeel"
+    namespace: "evenkeel"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: evenkeel
+  namespace: "evenkeel"
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+  ports:
+    - {name: http, port: 8080, targetPort: http}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: evenkeel
+  namespace: "evenkeel"
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  # There is no leader election, so two operators must never overlap.
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/instance: "evenkeel"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: evenkeel
+        app.kubernetes.io/name: evenkeel
+        app.kubernetes.io/version: 0.1.0
+      annotations:
+        # An annotation, because Kustomize can rewrite an image there but not inside an argument.
+        evenkeel.dev/helper-image: "evenkeel:0.1.0"
+    spec:
+      serviceAccountName: "evenkeel"
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: evenkeel
+          image: "evenkeel:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - run
+            - --listen=0.0.0.0:8080
+            - --log-format=json
+            - --helper-image=$(HELPER_IMAGE)
+          env:
+            - name: RUST_LOG
+              value: "info"
+            - name: HELPER_IMAGE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.annotations['evenkeel.dev/helper-image']
+          ports:
+            - {name: http, containerPort: 8080}
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 20m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
