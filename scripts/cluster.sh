@@ -60,7 +60,7 @@ cmd_install() {
 cmd_up() {
   local count=${2:-1} node
   [[ $# == 0 || ($# == 2 && $1 == --nodes && $2 =~ ^[1-9]$) ]] || die "usage: up [--nodes 1..9]"
-  ! backend_running || die "the cluster is already up; end it with: $0 down"
+  ! backend_running || die "the cluster is already up; end it with: make down"
   [[ ! -e $STATE || -d $STATE/images ]] || die "$STATE is not a cluster's state; refusing to replace it"
   cmd_install
   cmd_down

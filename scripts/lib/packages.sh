@@ -43,3 +43,10 @@ need_build_tools() {
   need_debian cc:gcc c++:g++ make pkg-config
   pkg-config --exists zlib || apt_install zlib1g-dev
 }
+
+need_cargo_command() { # COMMAND RUSTUP_COMPONENT
+  if cargo "$1" --version &>/dev/null; then return; fi
+  have rustup || die "missing: cargo $1. Install $2 the way that you installed Rust"
+  say "Installing with rustup: $2"
+  rustup component add "$2"
+}

@@ -1,0 +1,27 @@
+# Each target installs what it misses, and says so. See docs/development.md.
+
+.PHONY: help demo test lint unit e2e generate down
+.NOTPARALLEL:
+
+help: ## list these targets
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+
+demo: ## watch a consumer group fall behind, scale out and scale in (KEEP=1 keeps it up)
+	@scripts/with-cluster.sh 1 scripts/demo.sh
+
+test: lint unit e2e ## the three below
+
+lint: ## rustfmt, clippy, shellcheck, helm lint, actionlint and drift
+	scripts/lint.sh
+
+unit: ## the tests that need no cluster
+	cargo test --locked
+
+e2e: ## the end-to-end tests, on real Kubernetes and Kafka (KEEP=1 keeps the cluster up)
+	scripts/with-cluster.sh 2 scripts/e2e.sh
+
+generate: ## rewrite the CRD and deploy/ from the Rust types and the chart
+	scripts/generate.sh
+
+down: ## end a cluster that was kept up, and its brokers
+	scripts/cluster.sh down

@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# In a cluster that is up: installs evenkeel, runs examples/orders.yaml, and follows it through a burst.
+
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib/common.sh"
+cd "$SCRIPTS/.." || exit
+
+PARTITIONS=12
+CALM_RATE=20
+BURST_RATE=200
+BURST_START=15
+BURST_END=60
+DEADLINE=420
+
+inside() { scripts/cluster.sh exec "$@"; }
+
+build_images() {
+  say "Building the operator, the example consumer and their images"
+  need_build_tools
+  cargo build --locked --bin evenkeel --example consumer --example load
+  BUILT=$(cargo metadata --no-deps --format-version 1 | jq -r .target_directory)/debug
+  scripts/cluster.sh image evenkeel:demo "$BUILT/evenkeel"
+  scripts/cluster.sh image orders:demo "$BUILT/examples/consumer"
+}
+
+# The broker runs on the host. A Service gives it the name that the example uses.
+start_kafka() {
+  say "Starting Kafka, with a topic of $PARTITIONS partitions"
+  BROKER=$(inside scripts/kafka.sh up)
+  LOAD=("$BUILT/examples/load" --bootstrap-servers "$BROKER" --topic orders)
+  inside "${LOAD[@]}" --create "$PARTITIONS"
+  inside kubectl apply -f - >/dev/null <<YAML
+apiVersion: v1
+kind: Service
+metadata: {name: kafka}
+spec: {ports: [{port: 9092}]}
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: kafka, labels: {kubernetes.io/service-name: kafka}}
+addressType: IPv4
+ports: [{name: "", port: ${BROKER#*:}}]
+endpoints: [{addresses: ["${BROKER%:*}"]}]
+YAML
+}
+
+start_group() {
+  say "Installing the chart"
+  inside helm install evenkeel charts/evenkeel --namespace evenkeel --create-namespace --set image.tag=demo --wait >/dev/null
+  say "Applying examples/orders.yaml"
+  inside kubectl apply -f examples/orders.yaml
+  inside kubectl wait --for=condition=Ready kcg/orders --timeout=2m
+}
+
+# Prints: joined pods, desired pods, lag, delay, and the last scaling decision.
+read_status() {
+  inside kubectl get kcg orders -o json | jq -r '.status | [
+    .readyReplicas // 0, .desiredReplicas // 0, .lag // "?", (.delaySeconds | numbers | round) // "?",
+    .lastScaling.message // ""] | @tsv'
+}
+
+# Ends once the group has grown, caught up and given up a pod.
+follow_burst() {
+  local status joined desired lag delay decision shown='' peak=0 rate
+  say "Producing $CALM_RATE messages a second, with a burst of $BURST_RATE from ${BURST_START}s to ${BURST_END}s"
+  scripts/cluster.sh exec "${LOAD[@]}" "$CALM_RATE:$BURST_START" "$BURST_RATE:$((BURST_END - BURST_START))" \
+    "$CALM_RATE:$DEADLINE" >/dev/null &
+  LOAD_PID=$!
+  trap 'kill "$LOAD_PID" 2>/dev/null || true' EXIT
+
+  printf '%5s %7s %7s %6s  %s\n' TIME MSG/S LAG DELAY 'PODS (joined/desired)'
+  for ((SECONDS = 0; SECONDS < DEADLINE; )); do
+    kill -0 "$LOAD_PID" 2>/dev/null || die "the load generator stopped"
+    status=$(read_status)
+    IFS=$'\t' read -r joined desired lag delay decision <<<"$status"
+    [[ $decision == "$shown" ]] || echo "      $decision"
+    shown=$decision
+    rate=$((SECONDS >= BURST_START && SECONDS < BURST_END ? BURST_RATE : CALM_RATE))
+    printf '%4ds %7d %7s %5ss  %2d/%-2d %s\n' "$SECONDS" "$rate" "$lag" "$delay" "$joined" "$desired" \
+      "$(printf '%*s' "$joined" '' | tr ' ' '#')"
+    peak=$((joined > peak ? joined : peak))
+    if ((SECONDS > BURST_END && desired < peak && joined == desired)); then return; fi
+    sleep 3
+  done
+  inside kubectl describe kcg orders >&2
+  die "the group did not scale out and in again within ${DEADLINE}s"
+}
+
+build_images
+start_kafka
+start_group
+follow_burst
+say "The group scaled out for the burst, and in again after it"
+inside kubectl get kcg
+if [[ ${KEEP-} == 1 ]]; then
+  say "To play with it, open a shell with 'scripts/cluster.sh exec bash', and try:"
+  printf '      %s\n' "kubectl get kcg --watch" "kubectl describe kcg orders" "${LOAD[*]} 400:60" >&2
+fi
