@@ -1,0 +1,120 @@
+//! Compares ways to roll out a consumer group. `make bench-rollout` runs it, and
+//! docs/benchmarks/rollout.md has the method.
+
+#[allow(dead_code)] // the tests use more of it
+#[path = "../../tests/harness/mod.rs"]
+mod harness;
+mod trial;
+mod ways;
+
+use std::path::Path;
+use std::thread::{scope, sleep};
+use std::time::Duration;
+
+use clap::{Parser, ValueEnum, value_parser};
+use parking_lot::Mutex;
+
+use trial::Row;
+use ways::Way;
+
+/// A rollout of quicker pods than this is bound by the CPU, so it has the machine to itself.
+const IDLE_START_SECONDS: u64 = 10;
+/// Keeps the lanes from all creating their pods at once.
+const STAGGER: Duration = Duration::from_secs(20);
+
+#[derive(Parser)]
+struct Options {
+    /// How many seconds the application takes to start
+    #[arg(long, value_delimiter = ',', default_value = "1,15,60")]
+    starts: Vec<u64>,
+    #[arg(long, value_delimiter = ',', default_values_t = Way::value_variants().to_vec(), value_enum)]
+    ways: Vec<Way>,
+    /// How many pods, and as many partitions
+    #[arg(long, default_value_t = 25, value_parser = value_parser!(u16).range(2..))]
+    pods: u16,
+    /// How many rollouts of slow starters may run side by side
+    #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..))]
+    lanes: u32,
+}
+
+fn main() -> anyhow::Result<()> {
+    let Options {
+        starts,
+        ways,
+        pods,
+        lanes,
+    } = Options::parse();
+    let pods = usize::from(pods);
+    let trials = starts
+        .iter()
+        .flat_map(|start| ways.iter().map(|way| (*way, *start)));
+    let (idle, busy) = trials.partition(|(_, start)| *start >= IDLE_START_SECONDS);
+
+    let mut rows = run_side_by_side(busy, pods, 1);
+    let stalls: Vec<_> = [Way::Auto, Way::PlainStatefulSet]
+        .into_iter()
+        .filter(|way| ways.contains(way))
+        .map(|way| (way, trial::scale_in_stall(way, pods, pods.div_ceil(5))))
+        .collect();
+    rows.extend(run_side_by_side(idle, pods, lanes));
+    rows.sort_by_key(|row| (row.start_seconds, row.way));
+
+    println!(
+        "| start s | way | rebalances | moved | partition-s unread | p99 delay s | worst delay s | duplicates | lost | duration s |"
+    );
+    println!("{}|", "| --- ".repeat(10));
+    rows.iter().for_each(|row| println!("{}", table_line(row)));
+    println!(
+        "\nScale-in from {pods} pods to {}, from the last exit until all is read:",
+        pods.div_ceil(5)
+    );
+    stalls
+        .iter()
+        .for_each(|(way, stall)| println!("  {way:?}: {stall:.1} s"));
+
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench");
+    std::fs::create_dir_all(&directory)?;
+    Ok(std::fs::write(
+        directory.join("rollout.json"),
+        serde_json::to_string_pretty(&rows)?,
+    )?)
+}
+
+fn run_side_by_side(mut trials: Vec<(Way, u64)>, pods: usize, lanes: u32) -> Vec<Row> {
+    // The longest are taken first, from the end.
+    trials.sort_by_key(|(way, start)| (*way == Way::PlainStatefulSet, *start));
+    let (trials, rows) = (Mutex::new(trials), Mutex::new(Vec::new()));
+    let next = || trials.lock().pop();
+    let work = |lane| {
+        if !trials.lock().is_empty() {
+            sleep(STAGGER * lane);
+        }
+        while let Some((way, start)) = next() {
+            let row = trial::rollout(way, pods, start);
+            eprintln!("measured {}", table_line(&row));
+            rows.lock().push(row);
+        }
+    };
+    scope(|threads| {
+        for lane in 0..lanes {
+            threads.spawn(move || work(lane));
+        }
+    });
+    rows.into_inner()
+}
+
+fn table_line(row: &Row) -> String {
+    format!(
+        "| {} | {:?} | {} | {} | {:.1} | {:.1} | {:.1} | {} | {} | {:.0} |",
+        row.start_seconds,
+        row.way,
+        row.rebalances,
+        row.partitions_moved,
+        row.partition_seconds_unread,
+        row.p99_delay_seconds,
+        row.worst_delay_seconds,
+        row.duplicates,
+        row.lost,
+        row.duration_seconds,
+    )
+}

@@ -1,0 +1,41 @@
+//! End-to-end tests: real Kubernetes, real Kafka, and the operator as its chart installs it.
+//! They judge by what the broker and the consumers saw. Run them with `scripts/e2e.sh`.
+
+/// Makes two tests of each function that takes a `Protocol`.
+macro_rules! under_both_protocols {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::harness::membership::Protocol;
+
+            #[test]
+            fn classic() {
+                super::$test(Protocol::Classic);
+            }
+
+            #[test]
+            fn kip_848() {
+                super::$test(Protocol::Consumer);
+            }
+        }
+    )+};
+}
+
+#[path = "../harness/mod.rs"]
+mod harness;
+mod setup;
+
+mod autoscaling;
+mod bad_releases;
+mod bad_specs;
+mod balancing;
+mod children;
+mod disruption;
+mod faults;
+mod membership;
+mod removal;
+mod rollouts;
+mod state;
+
+// These have the cluster to themselves, one module after the other.
+mod installation;
+mod interruption;
