@@ -1,0 +1,23 @@
+//! The `ConsumerGroup` resource: its types, defaults and validation. No I/O.
+
+mod autoscaling;
+mod client;
+mod crd;
+mod group;
+mod interval;
+mod pod;
+mod rollout;
+mod status;
+mod validation;
+
+pub use autoscaling::{Autoscaling, Cooldown};
+pub use client::{Client, IsolationLevel, OffsetReset, Profile, Protocol};
+pub use crd::crd_yaml;
+pub use group::{ConsumerGroup, ConsumerGroupSpec, DisruptionBudget, Kafka};
+pub use interval::Interval;
+pub use pod::{Container, EnvVar, PodTemplate, VolumeClaimTemplate};
+pub use rollout::{RequestedStrategy, Rollout};
+pub use status::{
+    ConsumerGroupStatus, Failure, Phase, RolloutStatus, ScalingDecision, Strategy, Wave, WavePod,
+};
+pub use validation::{PIN_ANNOTATION, SpecError};

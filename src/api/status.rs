@@ -1,0 +1,156 @@
+//! What the operator reports, and what it needs to resume after a restart.
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::scaling;
+
+/// What the operator sees and intends.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ConsumerGroupStatus {
+    /// The generation of the spec that this status describes.
+    pub observed_generation: i64,
+    /// Ready, Reconciling and Stalled as in kstatus, and others that name a fault.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+    /// The pods that exist, relief pods aside.
+    pub replicas: u32,
+    /// The pods that are ready and have joined the group.
+    pub ready_replicas: u32,
+    /// The count that the operator has chosen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub desired_replicas: Option<u32>,
+    /// The label selector of the pods, for `/scale`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
+    /// The partitions of all topics.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partitions: Option<u32>,
+    /// The messages not yet committed. Absent while Kafka cannot be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag: Option<u64>,
+    /// The age of the oldest message not yet committed. Absent while Kafka cannot be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delay_seconds: Option<u64>,
+    /// How long the newest pod took from its creation to joining the group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_seconds: Option<u32>,
+    /// The last change of the count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_scaling: Option<ScalingDecision>,
+    /// What the autoscaler has learned. Present while the count is the autoscaler's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub autoscaling: Option<scaling::Memory>,
+    /// The present or last rollout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<RolloutStatus>,
+    /// The assignor of members that are not ours. Our pods speak it until those have left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub foreign_assignor: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct ScalingDecision {
+    /// When it was made.
+    pub time: Timestamp,
+    /// The count before.
+    pub from: u32,
+    /// The count after.
+    pub to: u32,
+    /// The cause, as one word.
+    pub reason: String,
+    /// The cause, with its numbers.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RolloutStatus {
+    /// How far it has come.
+    pub phase: Phase,
+    /// How pods are replaced.
+    pub strategy: Strategy,
+    /// Why that strategy.
+    pub strategy_reason: String,
+    /// The digest of the pod template being rolled out.
+    pub release: String,
+    /// The StatefulSet revision that holds that template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// When the rollout or its latest wave began.
+    pub step_time: Timestamp,
+    /// Whether a pod has shown that the release works.
+    #[serde(default)]
+    pub proven: bool,
+    /// Whether the group was already rebalancing when the rollout began.
+    #[serde(default)]
+    pub began_unsettled: bool,
+    /// Whether relief pods were given up for lack of room.
+    #[serde(default)]
+    pub no_room: bool,
+    /// The rebalances triggered because a partition had no owner at the end.
+    #[serde(default)]
+    pub forced_rebalances: u32,
+    /// The ordinals that were broken beforehand, whose failure says nothing about the release.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excused: Vec<u32>,
+    /// The pods being replaced now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wave: Option<Wave>,
+    /// The release that this rollout takes back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Phase {
+    Canary,
+    Rolling,
+    Halted,
+    Complete,
+    RolledBack,
+}
+
+impl Phase {
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Complete | Self::RolledBack)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Strategy {
+    InPlace,
+    Surge,
+    Restart,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Wave {
+    /// The pods to stop.
+    pub pods: Vec<WavePod>,
+    /// Whether their members are removed at once, rather than kept for the pods that follow.
+    pub remove_members: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct WavePod {
+    /// Its ordinal.
+    pub ordinal: u32,
+    /// Its UID, since its replacement has the same name.
+    pub uid: String,
+    /// Its member ids, since its replacement has joined only once there is a new one.
+    pub members: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Failure {
+    /// The digest of what was tried. A spec or restart that changes it is tried afresh.
+    pub attempt: String,
+    /// What went wrong.
+    pub message: String,
+}
