@@ -1,0 +1,170 @@
+//! A release: the finished pod template for one spec.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::settings::{self, SLOT_VARIABLE};
+use super::{Balance, Identity, digest, keys, variables};
+use crate::api::{ConsumerGroupSpec, PodTemplate, SpecError, VolumeClaimTemplate};
+
+/// Stored on the StatefulSet under [`keys::LAST_GOOD`], so its format is a stored one.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Release {
+    pub digest: String,
+    pub balance: Balance,
+    pub template: PodTemplate,
+    pub claims: Vec<VolumeClaimTemplate>,
+}
+
+/// The names of the objects that a template cannot start without.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct References {
+    pub config_maps: BTreeSet<String>,
+    pub secrets: BTreeSet<String>,
+}
+
+impl Release {
+    /// `helper_image` gives the operator's own image for a release with that digest. It is no
+    /// part of the digest, so that an operator upgrade is not a new release.
+    pub fn build(
+        identity: &Identity,
+        spec: &ConsumerGroupSpec,
+        balance: Balance,
+        helper_image: impl FnOnce(&str) -> Option<String>,
+    ) -> Result<Self, SpecError> {
+        let mut template = spec.template.clone();
+        let consumers = match spec.client.containers.as_slice() {
+            [] => template
+                .spec
+                .containers
+                .iter()
+                .take(1)
+                .map(|container| container.name.clone())
+                .collect(),
+            listed => listed.to_vec(),
+        };
+        for container in &mut template.spec.containers {
+            if let Some(position) = consumers.iter().position(|name| *name == container.name) {
+                let member_name = identity.member_name(&format!("$({SLOT_VARIABLE})"), position);
+                variables::inject(
+                    container,
+                    &spec.client,
+                    &settings::properties(spec, &balance, &member_name)?,
+                )?;
+            }
+        }
+        // A Service named `kafka` would otherwise add KAFKA_PORT, which clients take for a property.
+        template
+            .spec
+            .other
+            .entry("enableServiceLinks")
+            .or_insert(false.into());
+        if spec.readiness_gate {
+            template
+                .spec
+                .append("readinessGates", json!({"conditionType": keys::JOINED}));
+        }
+
+        let metadata = &mut template.metadata;
+        (metadata.name, metadata.creation_timestamp) = (None, None);
+        metadata
+            .labels
+            .insert(keys::GROUP.into(), identity.name.clone());
+        metadata.labels.insert(keys::ROLE.into(), keys::MAIN.into());
+        metadata
+            .annotations
+            .insert(keys::CONSUMERS.into(), consumers.join(","));
+        metadata
+            .annotations
+            .insert(keys::BALANCE.into(), json!(balance).to_string());
+
+        let claims = spec.volume_claim_templates.clone();
+        let digest = digest(&(&template, &claims));
+        template
+            .metadata
+            .annotations
+            .insert(keys::RELEASE.into(), digest.clone());
+        if spec.client.rack_aware {
+            let cause = "needs the operator to be started with --helper-image";
+            let image = helper_image(&digest)
+                .ok_or_else(|| SpecError::new("spec.client.rackAware", cause))?;
+            await_rack(&mut template, &image);
+        }
+        Ok(Self {
+            digest,
+            balance,
+            template,
+            claims,
+        })
+    }
+
+    pub fn references(&self) -> References {
+        let mut references = References::default();
+        collect_references(&json!(self.template.spec), &mut references);
+        references
+    }
+}
+
+/// A container's variables are fixed when it starts, and the zone is known only after scheduling,
+/// so an init container holds the pod until the operator has written it.
+fn await_rack(template: &mut PodTemplate, image: &str) {
+    let name = keys::RACK_CONTAINER;
+    let annotations =
+        json!({"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}});
+    let resources = json!({"cpu": "50m", "memory": "32Mi"});
+    template.spec.append(
+        "volumes",
+        json!({"name": name, "downwardAPI": {"items": [annotations]}}),
+    );
+    template.spec.append(
+        "initContainers",
+        json!({
+            "name": name,
+            "image": image,
+            "args": ["await-rack", "/pod/annotations"],
+            "volumeMounts": [{"name": name, "mountPath": "/pod"}],
+            "resources": {"requests": resources, "limits": resources},
+            "securityContext": {
+                "runAsNonRoot": true,
+                "allowPrivilegeEscalation": false,
+                "readOnlyRootFilesystem": true,
+                "capabilities": {"drop": ["ALL"]},
+                "seccompProfile": {"type": "RuntimeDefault"},
+            },
+        }),
+    );
+}
+
+fn collect_references(value: &Value, references: &mut References) {
+    match value {
+        Value::Array(items) => items
+            .iter()
+            .for_each(|item| collect_references(item, references)),
+        Value::Object(fields) => {
+            for (key, source) in fields {
+                let names = match key.as_str() {
+                    "configMap" | "configMapRef" | "configMapKeyRef" => &mut references.config_maps,
+                    "secret" | "secretRef" | "secretKeyRef" => &mut references.secrets,
+                    _ => {
+                        collect_references(source, references);
+                        continue;
+                    }
+                };
+                if source["optional"] != true {
+                    names.extend(
+                        source["name"]
+                            .as_str()
+                            .or(source["secretName"].as_str())
+                            .map(String::from),
+                    );
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests;
