@@ -2,6 +2,7 @@
 
 mod history;
 mod observed;
+mod reading;
 mod timeline;
 mod track;
 
@@ -11,6 +12,7 @@ pub use history::{History, Summary};
 pub use observed::{
     GroupState, Member, Membership, Offsets, PartitionId, PartitionOffsets, Position,
 };
+pub use reading::{KafkaError, Reading};
 pub(crate) use track::Track;
 
 /// How often offsets are read. Readings may still come late, or not at all.

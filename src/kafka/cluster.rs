@@ -1,0 +1,208 @@
+//! One shared client for each Kafka cluster, and what it reads.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::consumer::ConsumerContext;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use rdkafka::{ClientConfig, ClientContext, Offset};
+
+use super::ffi::{Admin, PartitionOffsets};
+use super::{Error, Subscription};
+use crate::clock;
+use crate::lag::{self, GroupState, Membership, Offsets, PartitionId, Position};
+
+/// The clients in use. One lasts as long as some group holds it.
+#[derive(Default)]
+pub struct Clusters(Mutex<HashMap<Vec<String>, Weak<Cluster>>>);
+
+impl Clusters {
+    pub fn connect(&self, mut brokers: Vec<String>) -> Result<Arc<Cluster>, Error> {
+        brokers.sort();
+        brokers.dedup();
+        let mut clusters = self.0.lock();
+        if let Some(cluster) = clusters.get(&brokers).and_then(Weak::upgrade) {
+            return Ok(cluster);
+        }
+        let client = ClientConfig::new()
+            .set("bootstrap.servers", brokers.join(","))
+            .set("client.id", "evenkeel")
+            .set("allow.auto.create.topics", "false")
+            .set("reconnect.backoff.max.ms", "2000")
+            .set("socket.connection.setup.timeout.ms", "5000")
+            .set("socket.keepalive.enable", "true")
+            .create_with_context(LastFailure::default())
+            .map_err(|error| Error::Unreachable(error.to_string()))?;
+        let cluster = Arc::new(Cluster {
+            admin: Admin::new(client)?,
+            brokers: brokers.clone(),
+        });
+        clusters.retain(|_, cluster| cluster.strong_count() > 0);
+        clusters.insert(brokers, Arc::downgrade(&cluster));
+        Ok(cluster)
+    }
+}
+
+/// A request that fails only times out. Why the connection failed is reported apart.
+#[derive(Default)]
+struct LastFailure(Mutex<Option<String>>);
+
+impl ConsumerContext for LastFailure {}
+
+impl ClientContext for LastFailure {
+    fn log(&self, _: RDKafkaLogLevel, facility: &str, message: &str) {
+        tracing::debug!(facility, "{message}");
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        if error.rdkafka_error_code() != Some(RDKafkaErrorCode::AllBrokersDown) {
+            // The timing at the end differs each time, and would rewrite a condition each time.
+            let cause = reason.split(" (after ").next().unwrap_or(reason);
+            *self.0.lock() = Some(cause.to_owned());
+        }
+    }
+}
+
+pub struct Cluster {
+    admin: Admin<LastFailure>,
+    pub(super) brokers: Vec<String>,
+}
+
+impl Cluster {
+    pub(super) async fn membership(&self, group: &str) -> Result<Membership, Error> {
+        // Stamped before the request: it shows nothing that happened later for certain.
+        let at = clock::now();
+        let described = self.admin.describe_group(group).await;
+        if described.is_ok() {
+            self.admin.context().0.lock().take();
+        }
+        match described {
+            Ok(group) => Ok(Membership {
+                at,
+                state: group.state,
+                consumer_protocol: group.consumer_protocol,
+                assignor: group.assignor,
+                members: group.members,
+            }),
+            Err(RDKafkaErrorCode::GroupIdNotFound) => Ok(Membership {
+                at,
+                state: GroupState::Empty,
+                consumer_protocol: false,
+                assignor: String::new(),
+                members: vec![],
+            }),
+            Err(code) => Err(self.explain(code, group)),
+        }
+    }
+
+    /// The offsets of the topics that exist, and the names of those that do not.
+    pub(super) async fn offsets(
+        &self,
+        subscription: &Subscription,
+    ) -> Result<(Offsets, Vec<String>), Error> {
+        let group = &subscription.group;
+        let explain = |code| self.explain(code, group);
+        let (mut all, mut led, mut missing) = (vec![], vec![], vec![]);
+        for topic in self
+            .admin
+            .describe_topics(&subscription.topics)
+            .await
+            .map_err(explain)?
+        {
+            match topic.partitions {
+                Ok(partitions) => {
+                    for (index, has_leader) in partitions {
+                        let id = PartitionId {
+                            topic: topic.name.clone(),
+                            index,
+                        };
+                        led.extend(has_leader.then(|| id.clone()));
+                        all.push(id);
+                    }
+                }
+                Err(RDKafkaErrorCode::UnknownTopicOrPartition) => {
+                    missing.push(topic.name.to_string())
+                }
+                Err(RDKafkaErrorCode::TopicAuthorizationFailed) => {
+                    return Err(Error::NotAuthorized {
+                        operation: "Describe",
+                        resource: format!("topic {:?}", topic.name),
+                    });
+                }
+                Err(code) => return Err(Error::Refused(format!("topic {:?}: {code}", topic.name))),
+            }
+        }
+        all.sort();
+        missing.sort();
+
+        let (mut commits, mut starts, mut ends) = Default::default();
+        if !led.is_empty() {
+            // Commits first: read after the ends, one could be past its end.
+            commits = self
+                .admin
+                .committed_offsets(group, &led)
+                .await
+                .map_err(explain)?;
+            let log_offsets = |which| {
+                self.admin
+                    .log_offsets(&led, which, subscription.read_committed)
+            };
+            (starts, ends) =
+                tokio::try_join!(log_offsets(Offset::Beginning), log_offsets(Offset::End))
+                    .map_err(explain)?;
+        }
+        let partitions = all.into_iter().map(|id| lag::PartitionOffsets {
+            position: position(&id, &commits, &starts, &ends),
+            id,
+        });
+        Ok((
+            Offsets {
+                at: clock::now(),
+                partitions: partitions.collect(),
+            },
+            missing,
+        ))
+    }
+
+    fn explain(&self, code: RDKafkaErrorCode, group: &str) -> Error {
+        match code {
+            RDKafkaErrorCode::GroupAuthorizationFailed => Error::denied_on_group("Describe", group),
+            // librdkafka's own codes are negative; the broker's are positive.
+            _ if (code as i32) < 0 => {
+                let cause = self
+                    .admin
+                    .context()
+                    .0
+                    .lock()
+                    .clone()
+                    .unwrap_or_else(|| code.to_string());
+                Error::Unreachable(format!(
+                    "spec.kafka.bootstrapServers: no answer from {}: {cause}",
+                    self.brokers.join(",")
+                ))
+            }
+            _ => Error::Refused(format!("group {group:?}: {code}")),
+        }
+    }
+}
+
+fn position(
+    id: &PartitionId,
+    commits: &PartitionOffsets,
+    starts: &PartitionOffsets,
+    ends: &PartitionOffsets,
+) -> Option<Position> {
+    let read = |offsets: &PartitionOffsets| {
+        offsets
+            .get(id)?
+            .ok()
+            .map(|offset| (offset >= 0).then_some(offset))
+    };
+    Some(Position {
+        start: read(starts)??,
+        end: read(ends)??,
+        committed: read(commits)?,
+    })
+}
