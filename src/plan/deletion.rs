@@ -1,0 +1,45 @@
+//! Seeing a deleted group's members out.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::Step;
+use crate::rollout::removal;
+use crate::view::{Sight, View};
+
+/// Beyond the pods' grace period. After it the members are left to expire.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(10);
+
+pub struct Farewell {
+    pub steps: Vec<Step>,
+    /// Whether the object may go.
+    pub done: bool,
+}
+
+pub fn plan(view: &View, deleted: Timestamp, removal_refused: bool) -> Farewell {
+    let deadline = view
+        .pods
+        .iter()
+        .filter_map(|pod| pod.deleted)
+        .fold(deleted, Timestamp::max);
+    let members_left = view
+        .witness
+        .roster
+        .entries()
+        .any(|entry| entry.named && !entry.dismissed && !entry.impostor);
+    let cleared = view.membership().is_some()
+        && !members_left
+        && view.pods.iter().all(|pod| !pod.is_running());
+    let hopeless =
+        view.witness.sight == Sight::Blind || removal_refused || view.since(deadline) > PATIENCE;
+    let relief = view
+        .live_pods()
+        .filter(|pod| pod.is_relief())
+        .map(Step::delete);
+    Farewell {
+        steps: removal::propose(view, 0, None)
+            .into_iter()
+            .chain(relief)
+            .collect(),
+        done: cleared || hopeless,
+    }
+}

@@ -1,0 +1,220 @@
+//! What is right and wrong with a group, in words for its conditions.
+
+use super::{Fault, Input};
+use crate::api::{ConsumerGroupStatus, Phase, Protocol};
+use crate::lag::{GroupState, KafkaError};
+use crate::view::{Sight, View};
+use crate::workload::{Balance, Slot};
+
+/// `None` where a condition does not apply.
+pub type Check = Option<Result<(), Fault>>;
+
+pub struct Assessment {
+    /// A fault that needs a person.
+    pub stalled: Option<Fault>,
+    /// What the group is still waiting for.
+    pub waiting: Option<Fault>,
+    pub checks: Vec<(&'static str, Check)>,
+}
+
+pub fn assess(
+    input: &Input,
+    status: &ConsumerGroupStatus,
+    halt: Option<Fault>,
+    rolling: bool,
+) -> Assessment {
+    let Input { view, findings, .. } = input;
+    let taken_back = status
+        .rollout
+        .as_ref()
+        .and_then(|rollout| rollout.failure.as_ref());
+    let stalled = (input.target.as_ref().err().cloned())
+        .or(findings.child_rejected.clone())
+        .or(taken_back.map(|failure| Fault::new("BadRelease", &failure.message)))
+        .or(halt);
+    let readable = kafka_readable(view);
+    let waiting = readable
+        .clone()
+        .and_then(Result::err)
+        .or_else(|| waiting(view, status, rolling));
+    let of_kafka = |result: &Option<Result<(), KafkaError>>, consequence: &str| {
+        result.clone().map(|result| {
+            result.map_err(|error| Fault::new(error.reason(), format!("{error}. {consequence}")))
+        })
+    };
+    let budget = findings.other_budget.as_ref().map(|name| {
+        Fault::new("Yielded", format!("PodDisruptionBudget {name} selects these pods, and two budgets would block every eviction"))
+    });
+    let hold = input
+        .advice
+        .hold
+        .as_ref()
+        .map(|hold| Fault::new(hold.reason(), hold.to_string()));
+    let checks = vec![
+        ("KafkaReadable", readable),
+        (
+            "MemberRemoval",
+            of_kafka(
+                &findings.removal,
+                "Until then a stopped member holds its partitions for the session timeout",
+            ),
+        ),
+        (
+            "GroupConfig",
+            of_kafka(&findings.group_config, "The broker's own setting applies"),
+        ),
+        ("SettingsApplied", settings_applied(view, rolling)),
+        (
+            "DisruptionBudget",
+            view.spec
+                .disruption_budget
+                .enabled
+                .then(|| budget.map_or(Ok(()), Err)),
+        ),
+        (
+            "ScalingHelps",
+            view.spec
+                .autoscaling
+                .as_ref()
+                .map(|_| hold.map_or(Ok(()), Err)),
+        ),
+    ];
+    Assessment {
+        stalled,
+        waiting,
+        checks,
+    }
+}
+
+fn kafka_readable(view: &View) -> Check {
+    let reading = view.witness.reading.as_ref()?;
+    Some(match &reading.offsets {
+        Err(error) => Err(Fault::new(error.reason(), error.to_string())),
+        Ok(_) if !reading.missing_topics.is_empty() => Err(Fault::new(
+            "TopicNotFound",
+            format!(
+                "spec.topics: no such topic: {}",
+                reading.missing_topics.join(", ")
+            ),
+        )),
+        Ok(offsets) => match offsets
+            .partitions
+            .iter()
+            .find(|partition| partition.position.is_none())
+        {
+            Some(partition) => Err(Fault::new(
+                "PartitionUnavailable",
+                format!("{} has no leader that answers", partition.id),
+            )),
+            None => Ok(()),
+        },
+    })
+}
+
+fn waiting(view: &View, status: &ConsumerGroupStatus, rolling: bool) -> Option<Fault> {
+    let desired = status.desired_replicas.unwrap_or(0);
+    let absentee = (0..desired).find_map(|ordinal| match view.pod(Slot::Main(ordinal)) {
+        None => Some(format!("pod {ordinal} does not exist yet")),
+        Some(pod) if view.is_serving(pod) => None,
+        Some(pod) => Some(match &pod.stuck {
+            Some(stuck) => format!("pod {} {stuck}", pod.name),
+            None if view.is_stranded(pod) => {
+                format!("pod {} is on a node that does not answer", pod.name)
+            }
+            None => format!("pod {} has not joined, or is not ready", pod.name),
+        }),
+    });
+    let replacing = status
+        .rollout
+        .as_ref()
+        .filter(|rollout| rolling && (rollout.wave.is_some() || absentee.is_none()));
+    let unowned = view.witness.unowned();
+
+    let (reason, message) = if view.membership().is_none() {
+        ("Unreachable", "Kafka has not answered lately".to_owned())
+    } else if let Some(rollout) = replacing {
+        let stage = if rollout.phase == Phase::Canary {
+            "Proving the release on one pod"
+        } else {
+            "Replacing pods"
+        };
+        (
+            "RollingOut",
+            format!(
+                "{stage}, {:?}: {}",
+                rollout.strategy, rollout.strategy_reason
+            ),
+        )
+    } else if let Some(absentee) = absentee {
+        (
+            "WaitingForPods",
+            format!(
+                "{} of {desired} pods are consuming; {absentee}",
+                status.ready_replicas.min(desired)
+            ),
+        )
+    } else if rolling {
+        ("RollingOut", "Checking the pods".to_owned())
+    } else if status.replicas > desired {
+        ("ScalingIn", format!("Pods beyond {desired} are stopping"))
+    } else if view.is_rebalancing() {
+        ("Rebalancing", "The group is rebalancing".to_owned())
+    } else {
+        let first = unowned.first().filter(|_| desired > 0)?;
+        let message = format!(
+            "No member reads {} partitions, such as {first}; check the application against spec.topics",
+            unowned.len()
+        );
+        ("PartitionsUnassigned", message)
+    };
+    Some(Fault::new(reason, message))
+}
+
+/// Whether the broker shows the settings that the pods were given.
+fn settings_applied(view: &View, rolling: bool) -> Check {
+    let roster = &view.witness.roster;
+    if let Some(entry) = roster.entries().find(|entry| entry.is_fenced()) {
+        let id = entry
+            .member
+            .instance_id
+            .as_ref()
+            .unwrap_or(&entry.member.client_id);
+        return Some(Err(Fault::new(
+            "Fenced",
+            format!("Another process uses instance id {id}, and the two fence each other"),
+        )));
+    }
+    let group = view.membership()?;
+    let ignored = |what: String| {
+        Some(Err(Fault::new(
+            "Ignored",
+            format!("{what}; check spec.client.profile against the application"),
+        )))
+    };
+    if view.witness.sight == Sight::Blind {
+        return ignored("No member has our client id or a pod's address".into());
+    }
+    if rolling || group.state != GroupState::Stable || view.status.foreign_assignor.is_some() {
+        return Some(Ok(()));
+    }
+    let wanted = view.set?.last_good.as_ref().map(|good| &good.balance)?;
+    let assignor_differs = Balance::is_built_in(&group.assignor)
+        && wanted
+            .assignors
+            .first()
+            .is_some_and(|ours| Balance::is_built_in(ours) && *ours != group.assignor);
+    if let Some(entry) = roster.entries().find(|entry| {
+        entry.is_live() && wanted.static_membership && entry.member.instance_id.is_none()
+    }) {
+        ignored(format!(
+            "Member {} has no group.instance.id",
+            entry.member.client_id
+        ))
+    } else if wanted.protocol == Protocol::Consumer && !group.consumer_protocol {
+        ignored("The group uses the classic protocol".into())
+    } else if assignor_differs && !group.consumer_protocol {
+        ignored(format!("The group uses the assignor {}", group.assignor))
+    } else {
+        Some(Ok(()))
+    }
+}

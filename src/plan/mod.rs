@@ -1,0 +1,187 @@
+//! Chooses among the proposals of scaling, rollout and removal. No I/O and no clock.
+
+mod conditions;
+mod count;
+pub mod deletion;
+mod fleet;
+mod health;
+mod step;
+
+use jiff::SignedDuration;
+
+pub use conditions::stalled_status;
+pub use fleet::{Owners, policy};
+pub use step::{Departure, Fault, Notice, Step};
+
+use crate::api::{ConsumerGroup, ConsumerGroupStatus};
+use crate::lag::KafkaError;
+use crate::rollout::{self, Situation, Target, removal};
+use crate::scaling::{Hold, Memory, Proposal};
+use crate::view::{Sight, View};
+use crate::workload::{Identity, Release};
+
+/// What the worker's own requests have run into.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub removal: Option<Result<(), KafkaError>>,
+    pub group_config: Option<Result<(), KafkaError>>,
+    pub relief_refused: Option<String>,
+    pub missing_reference: Option<String>,
+    /// Another PodDisruptionBudget that selects our pods.
+    pub other_budget: Option<String>,
+    /// The API server's objection to a child.
+    pub child_rejected: Option<Fault>,
+    /// A successor was replaced lately. Doing so often would defeat the kubelet's back-off.
+    pub successor_replaced: bool,
+}
+
+/// What the autoscaler has to say.
+#[derive(Debug, Default)]
+pub struct Advice {
+    pub proposal: Option<Proposal>,
+    pub hold: Option<Hold>,
+    pub memory: Memory,
+    pub commit_interval: SignedDuration,
+}
+
+pub struct Input<'a> {
+    pub group: &'a ConsumerGroup,
+    pub view: View<'a>,
+    pub target: &'a Result<Target, Fault>,
+    pub advice: &'a Advice,
+    pub findings: &'a Findings,
+}
+
+/// `status` is written first. Then the StatefulSet is applied, and then the steps are taken.
+#[derive(Debug)]
+pub struct Plan {
+    pub status: ConsumerGroupStatus,
+    /// `None` leaves every child as it is.
+    pub workload: Option<Workload>,
+    pub steps: Vec<Step>,
+    pub notices: Vec<Notice>,
+    pub took_proposal: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workload {
+    pub release: Release,
+    pub last_good: Option<Release>,
+    pub replicas: u32,
+}
+
+pub fn plan(input: &Input) -> Plan {
+    let view = &input.view;
+    let mut plan = Plan {
+        status: view.status.clone(),
+        workload: None,
+        steps: vec![],
+        notices: vec![],
+        took_proposal: false,
+    };
+    plan.status.foreign_assignor = rollout::foreign_assignor(view);
+
+    let (mut halt, mut rolling) = (None, false);
+    match input.target {
+        Ok(target) => {
+            let replicas = count::decide(input, &mut plan);
+            let situation = Situation {
+                view: *view,
+                target,
+                replicas,
+                commit_interval: input.advice.commit_interval,
+                removal_refused: matches!(
+                    input.findings.removal,
+                    Some(Err(KafkaError::NotAuthorized { .. }))
+                ),
+                relief_refused: input.findings.relief_refused.as_deref(),
+                missing_reference: input.findings.missing_reference.as_deref(),
+            };
+            let outcome = rollout::advance(&situation);
+            let over = outcome.rollout.as_ref().is_some_and(|rollout| {
+                rollout.phase.is_over() && rollout.release == target.release.digest
+            });
+            rolling = !over || outcome.outdated > 0 || (target.is_interim && replicas > 0);
+            halt = outcome.halt;
+            plan.workload = Some(Workload {
+                release: outcome.template.clone(),
+                last_good: outcome.last_good.cloned(),
+                replicas,
+            });
+            plan.status.rollout = outcome.rollout;
+            plan.steps = outcome.steps;
+            plan.notices.extend(outcome.notices);
+        }
+        // A spec that cannot be run changes no pod, but a group on its last good release still scales.
+        Err(_) => {
+            let running = view.set.and_then(|set| {
+                set.last_good
+                    .as_ref()
+                    .filter(|good| good.digest == set.release)
+            });
+            if let Some(good) = running.filter(|_| input.group.pinned_replicas().is_ok()) {
+                let replicas = count::decide(input, &mut plan);
+                plan.workload = Some(Workload {
+                    release: good.clone(),
+                    last_good: Some(good.clone()),
+                    replicas,
+                });
+            }
+        }
+    }
+
+    // Removal comes first and waits for nothing, since every other step can be waiting for it.
+    let replicas = count::present(&plan.status, view).unwrap_or(0);
+    let wave = plan
+        .status
+        .rollout
+        .as_ref()
+        .and_then(|rollout| rollout.wave.as_ref());
+    plan.steps
+        .splice(0..0, removal::propose(view, replicas, wave));
+    if let Some(pod) =
+        removal::refused_successor(view).filter(|_| !rolling && !input.findings.successor_replaced)
+    {
+        plan.steps.push(Step::ReplaceSuccessor {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+        });
+    }
+    plan.steps.extend(pod_chores(view));
+
+    let main_pods = || view.pods.iter().filter(|pod| !pod.is_relief());
+    let status = &mut plan.status;
+    status.replicas = main_pods().count() as u32;
+    status.ready_replicas = main_pods().filter(|pod| view.is_serving(pod)).count() as u32;
+    status.selector = Some(Identity::of(input.group).selector());
+    status.start_seconds = view.witness.roster.start_seconds.or(status.start_seconds);
+    let assessment = health::assess(input, status, halt, rolling);
+    plan.notices.extend(conditions::record(
+        status,
+        assessment,
+        input.group,
+        view.now,
+    ));
+    plan
+}
+
+fn pod_chores<'a>(view: &'a View) -> impl Iterator<Item = Step> + 'a {
+    view.live_pods().flat_map(|pod| {
+        // The gate only ever opens: a pod that serves HTTP must not vanish because of Kafka.
+        let open = pod.gate_closed
+            && (view.joined_at(pod).is_some() || view.witness.sight == Sight::Blind);
+        let gate = open.then(|| Step::OpenGate {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+        });
+        let rack = pod.awaits_rack_of.clone().map(|node| Step::SetRack {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+            node,
+        });
+        gate.into_iter().chain(rack)
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,13 @@
+//! Proposes which release to run, which pods to replace and which members to remove. No I/O.
+
+mod canary;
+mod census;
+mod machine;
+mod relief;
+pub mod removal;
+mod strategy;
+mod target;
+mod waves;
+
+pub use machine::{Situation, advance};
+pub use target::{Target, foreign_assignor, target};

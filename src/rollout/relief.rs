@@ -1,0 +1,74 @@
+//! Relief pods: extra members that cover for a wave, or for a pod on a silent node.
+
+use jiff::SignedDuration;
+
+use super::Situation;
+use super::census::Census;
+use crate::plan::Step;
+use crate::view::{PodView, Stuck};
+use crate::workload::Slot;
+
+/// Time for a node autoscaler to make room.
+const ROOM_PATIENCE: SignedDuration = SignedDuration::from_secs(60);
+
+/// Creates and deletes relief pods until `wanted` of them run the release.
+pub fn provide(situation: &Situation, census: &Census, wanted: usize) -> Vec<Step> {
+    let view = &situation.view;
+    let free = (0..).filter(|index| view.pod(Slot::Relief(*index)).is_none());
+    let missing = if situation.relief_refused.is_some() {
+        0
+    } else {
+        wanted.saturating_sub(census.relief.len())
+    };
+    let created = free.take(missing).map(|index| Step::CreateRelief { index });
+
+    let mut current = census.relief.clone();
+    current.sort_by_key(|pod| !view.is_serving(pod));
+    let serving = current.iter().filter(|pod| view.is_serving(pod)).count();
+    // Outdated ones stay for as long as they do the work of current ones that have not joined.
+    let (mut covering, idle): (Vec<&PodView>, Vec<_>) =
+        census.outdated_relief.iter().partition(|pod| {
+            view.is_serving(pod)
+                && pod
+                    .balance
+                    .as_ref()
+                    .is_some_and(|old| old.mixes_with(&situation.target.release.balance))
+        });
+    let spare = covering.split_off(
+        census
+            .stranded
+            .len()
+            .saturating_sub(serving)
+            .min(covering.len()),
+    );
+    let deleted = current
+        .into_iter()
+        .skip(wanted)
+        .chain(idle)
+        .chain(spare)
+        .map(Step::delete);
+    created.chain(deleted).collect()
+}
+
+/// Why no more relief pods can be expected to join, if so.
+pub fn lack_of_room(situation: &Situation, census: &Census) -> Option<String> {
+    let view = &situation.view;
+    let deadline = view.spec.rollout.progress_deadline.0;
+    let mut late = census
+        .relief
+        .iter()
+        .filter(|pod| !view.is_serving(pod))
+        .map(|pod| match &pod.stuck {
+            Some(stuck @ Stuck::Unschedulable(_))
+                if view.since(pod.created) > ROOM_PATIENCE.min(deadline / 2) =>
+            {
+                Some(format!("pod {} {stuck}", pod.name))
+            }
+            _ => (view.since(pod.created) > deadline * 2)
+                .then(|| format!("pod {} has not joined", pod.name)),
+        });
+    match late.next() {
+        Some(first) => first.filter(|_| late.all(|why| why.is_some())),
+        None => situation.relief_refused.map(String::from),
+    }
+}

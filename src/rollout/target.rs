@@ -1,0 +1,127 @@
+//! Which release the pods should run now, on the way to the one that the spec asks for.
+
+use crate::api::{ConsumerGroup, Failure, Protocol, SpecError};
+use crate::lag::GroupState;
+use crate::view::View;
+use crate::workload::{Balance, Identity, Release, digest};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub release: Release,
+    /// What a failure of this release is recorded under.
+    pub attempt: String,
+    /// Set when `release` is the last good one, in place of one that failed.
+    pub failure: Option<Failure>,
+    /// Whether another rollout follows this one.
+    pub is_interim: bool,
+}
+
+/// `helper_image` is the operator's own.
+pub fn target(
+    group: &ConsumerGroup,
+    view: &View,
+    helper_image: Option<&str>,
+) -> Result<Target, SpecError> {
+    group.validate()?;
+    // A release keeps the helper image that it began with, so an operator upgrade restarts no pod.
+    let image_for = |digest: &str| {
+        let in_use = view
+            .set
+            .filter(|set| set.release == digest)
+            .and_then(|set| set.helper_image.as_deref());
+        in_use.or(helper_image).map(String::from)
+    };
+    let identity = Identity::of(group);
+    let build = |balance| Release::build(&identity, view.spec, balance, image_for);
+    let foreign_assignor = foreign_assignor(view);
+    let wanted = Balance::of(&view.spec.client);
+    let last_good = view.set.and_then(|set| set.last_good.as_ref());
+    let release = match (&foreign_assignor, last_good) {
+        (Some(theirs), _) => build(wanted.beside(theirs, view.spec.client.profile))?,
+        (None, Some(good)) if !good.balance.mixes_with(&wanted) => {
+            towards(view, good, &wanted, build)?
+        }
+        _ => build(wanted.clone())?,
+    };
+
+    let claims = view.set.and_then(|set| set.claims.as_ref());
+    if claims.is_some_and(|claims| *claims != digest(&release.claims)) {
+        return Err(SpecError::new(
+            "spec.volumeClaimTemplates",
+            "a StatefulSet's cannot change. Revert it, or delete the StatefulSet with --cascade=orphan, \
+             which keeps pods and volumes; existing claims then stay as they are",
+        ));
+    }
+
+    let restarted_at = view.set.and_then(|set| set.restarted_at.as_ref());
+    let attempt = digest(&(
+        &release.digest,
+        restarted_at,
+        &view.spec.topics,
+        &view.spec.rollout,
+    ));
+    let failure = view
+        .status
+        .rollout
+        .as_ref()
+        .and_then(|rollout| rollout.failure.as_ref());
+    Ok(
+        match failure
+            .filter(|failure| failure.attempt == attempt)
+            .zip(last_good)
+        {
+            Some((failure, good)) => Target {
+                release: good.clone(),
+                attempt,
+                failure: Some(failure.clone()),
+                is_interim: false,
+            },
+            None => Target {
+                is_interim: release.balance != wanted && foreign_assignor.is_none(),
+                release,
+                attempt,
+                failure: None,
+            },
+        },
+    )
+}
+
+/// The next release on the way to a balance whose members could not join the present ones.
+fn towards(
+    view: &View,
+    good: &Release,
+    wanted: &Balance,
+    build: impl Fn(Balance) -> Result<Release, SpecError>,
+) -> Result<Release, SpecError> {
+    let old = good.balance.assignors.first();
+    if let Some(bridge) = old.and_then(|old| wanted.bridged_from(old, view.spec.client.profile)) {
+        return build(bridge);
+    }
+    // Every pod has to stop at once, so whatever else has changed is proved first, the ordinary way.
+    let other_changes = build(good.balance.clone())?;
+    let something_to_lose = view
+        .live_pods()
+        .any(|pod| pod.ready && pod.balance.as_ref() == Some(&good.balance));
+    if other_changes.digest != good.digest && something_to_lose {
+        Ok(other_changes)
+    } else {
+        build(wanted.clone())
+    }
+}
+
+/// The classic assignor that our pods must speak for the sake of members that are not ours, as
+/// when taking over from a Deployment.
+pub fn foreign_assignor(view: &View) -> Option<String> {
+    let Some(group) = view
+        .membership()
+        .filter(|group| group.state != GroupState::Rebalancing)
+    else {
+        return view.status.foreign_assignor.clone();
+    };
+    let wanted = Balance::of(&view.spec.client);
+    let is_ours_too =
+        wanted.protocol == Protocol::Classic && wanted.assignors.contains(&group.assignor);
+    let needed =
+        !view.witness.roster.foreign.is_empty() && !group.consumer_protocol && !is_ours_too;
+    (needed && Balance::is_built_in(&group.assignor)).then(|| group.assignor.clone())
+}

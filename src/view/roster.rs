@@ -1,0 +1,296 @@
+//! Which container run made each member.
+//!
+//! A stopped static member stays listed, with its partitions, so being listed proves nothing. Each
+//! member id is bound to the run that was up when it appeared, and is dead once that run has ended.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::PodView;
+use crate::api::Wave;
+use crate::lag::{Member, Membership};
+use crate::plan::Departure;
+use crate::workload::{Identity, Seat, Slot};
+
+/// A process can join before the kubelet has reported it running.
+const REPORT_LAG: SignedDuration = SignedDuration::from_secs(20);
+const REPORT_LAG_WHEN_STUCK: SignedDuration = SignedDuration::from_secs(4);
+/// A start is measured only if the group was also read this shortly before the member appeared.
+const MEASURABLE_GAP: SignedDuration = SignedDuration::from_secs(5);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Run {
+    pod_uid: String,
+    restarts: i32,
+}
+
+impl Run {
+    /// The seat's latest run, and whether it is up.
+    fn latest(pod: Option<&PodView>, seat: Seat) -> Option<(Self, bool)> {
+        let (pod, process) = pod.zip(pod?.processes.get(seat.container))?;
+        Some((
+            Self {
+                pod_uid: pod.uid.clone(),
+                restarts: process.restarts,
+            },
+            process.running,
+        ))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub member: Member,
+    pub seat: Seat,
+    /// Whether it carries one of our ids, rather than only coming from a pod's address.
+    pub named: bool,
+    pub seen: Timestamp,
+    /// When its process was known to be gone.
+    pub ended: Option<Timestamp>,
+    /// KIP-848: it closed cleanly, so a successor can take its instance id.
+    pub released: bool,
+    /// The broker has been asked to remove it, and has not refused.
+    pub dismissed: bool,
+    /// It came back after a removal though its pod did not run, so some other process has its id.
+    pub impostor: bool,
+    pub(super) is_first_of_its_pod: bool,
+    run: Option<Run>,
+    /// It took the instance id from a member of a run that was still up.
+    usurped: bool,
+}
+
+impl Entry {
+    pub fn is_live(&self) -> bool {
+        self.run.is_some() && self.ended.is_none()
+    }
+
+    /// Whether its own process was fenced, or another holds its instance id.
+    pub fn is_fenced(&self) -> bool {
+        const FENCED_EXIT: SignedDuration = SignedDuration::from_secs(10);
+        self.impostor
+            || (self.usurped
+                && self
+                    .ended
+                    .is_some_and(|ended| ended.duration_since(self.seen) < FENCED_EXIT))
+    }
+
+    fn name(&self) -> &str {
+        self.member
+            .instance_id
+            .as_deref()
+            .unwrap_or(&self.member.client_id)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Roster {
+    slots: BTreeMap<Slot, Vec<Entry>>,
+    /// The members that belong to no pod of ours.
+    pub foreign: Vec<Member>,
+    pub start_seconds: Option<u32>,
+    /// For each removed instance id, its seat's latest run at the time.
+    removals: HashMap<String, Option<Run>>,
+    /// The UID of the last pod in each slot that has had a member.
+    started: HashMap<Slot, String>,
+    freed: HashMap<Slot, Timestamp>,
+    read_at: Option<Timestamp>,
+}
+
+impl Roster {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.slots.values().flatten()
+    }
+
+    pub fn in_slot(&self, slot: Slot) -> impl Iterator<Item = &Entry> {
+        self.slots.get(&slot).into_iter().flatten()
+    }
+
+    /// Takes in a new description of the group. `wave` tells, after a restart of the operator,
+    /// which members belong to pods that have since been replaced.
+    pub(super) fn enrol(
+        &mut self,
+        identity: &Identity,
+        group: &Membership,
+        pods: &[PodView],
+        wave: Option<&Wave>,
+        now: Timestamp,
+    ) {
+        let watched = self
+            .read_at
+            .replace(now)
+            .is_some_and(|before| now.duration_since(before) < MEASURABLE_GAP);
+        let before = std::mem::take(&mut self.slots);
+        let known: HashMap<&str, &Entry> = before
+            .values()
+            .flatten()
+            .map(|entry| (entry.member.id.as_str(), entry))
+            .collect();
+        let by_slot = by_slot(pods);
+        let retired: HashSet<&String> = wave
+            .iter()
+            .flat_map(|wave| &wave.pods)
+            .filter(|old| {
+                by_slot
+                    .get(&Slot::Main(old.ordinal))
+                    .is_none_or(|pod| pod.uid != old.uid)
+            })
+            .flat_map(|old| &old.members)
+            .collect();
+        self.foreign.clear();
+
+        for member in &group.members {
+            let entry = match known.get(member.id.as_str()) {
+                Some(&entry) => Entry {
+                    member: member.clone(),
+                    ..entry.clone()
+                },
+                None => {
+                    let Some(mut entry) = newcomer(identity, member, pods, now) else {
+                        self.foreign.push(member.clone());
+                        continue;
+                    };
+                    let mut elders = before
+                        .get(&entry.seat.slot)
+                        .into_iter()
+                        .flatten()
+                        .filter(|elder| elder.is_live());
+                    self.freed.remove(&entry.seat.slot);
+                    entry.ended = retired.contains(&member.id).then_some(now);
+                    entry.usurped = member.instance_id.is_some()
+                        && elders.any(|elder| elder.name() == entry.name());
+                    if let Some(pod) = by_slot
+                        .get(&entry.seat.slot)
+                        .filter(|_| entry.ended.is_none())
+                    {
+                        entry.is_first_of_its_pod =
+                            self.started.insert(pod.slot, pod.uid.clone()).as_ref()
+                                != Some(&pod.uid);
+                        if entry.is_first_of_its_pod
+                            && watched
+                            && pod.processes.iter().all(|process| process.restarts == 0)
+                        {
+                            self.start_seconds = now
+                                .duration_since(pod.created)
+                                .as_secs()
+                                .max(1)
+                                .try_into()
+                                .ok();
+                        }
+                    }
+                    entry
+                }
+            };
+            self.slots.entry(entry.seat.slot).or_default().push(entry);
+        }
+    }
+
+    /// Binds members to the runs that are up, and notes the runs that have ended.
+    pub(super) fn follow(&mut self, pods: &[PodView], now: Timestamp) {
+        let by_slot = by_slot(pods);
+        for entry in self
+            .slots
+            .values_mut()
+            .flatten()
+            .filter(|entry| entry.ended.is_none())
+        {
+            let pod = by_slot.get(&entry.seat.slot).copied();
+            let latest = Run::latest(pod, entry.seat);
+            let up = latest
+                .clone()
+                .and_then(|(run, running)| running.then_some(run));
+            if entry.run.is_some() {
+                entry.ended = (up != entry.run).then_some(now);
+            } else if let Some(run) = up {
+                self.removals.remove(entry.name());
+                entry.run = Some(run);
+            } else if now.duration_since(entry.seen) >= report_lag(pod) {
+                entry.ended = Some(now);
+                entry.impostor =
+                    self.removals.get(entry.name()) == Some(&latest.map(|(run, _)| run));
+            }
+        }
+    }
+
+    /// Notes that the broker has removed `departures`, but for those that it spared as `released`.
+    pub fn note_removal(
+        &mut self,
+        departures: &[Departure],
+        released: &[String],
+        pods: &[PodView],
+        now: Timestamp,
+    ) {
+        let by_slot = by_slot(pods);
+        for departure in departures {
+            let mut entries = self.slots.get_mut(&departure.slot).into_iter().flatten();
+            let Some(entry) = entries.find(|entry| entry.member.id == departure.member_id) else {
+                continue;
+            };
+            if departure.unless_released && released.contains(&departure.member_id) {
+                entry.released = true;
+                continue;
+            }
+            entry.dismissed = true;
+            if departure.unless_released && entry.run.is_some() {
+                self.freed.insert(departure.slot, now);
+            }
+            let latest = Run::latest(by_slot.get(&departure.slot).copied(), entry.seat);
+            self.removals
+                .insert(entry.name().to_owned(), latest.map(|(run, _)| run));
+        }
+    }
+
+    /// When a killed KIP-848 member was removed from the slot, if no member has followed it.
+    pub fn freed_at(&self, slot: Slot) -> Option<Timestamp> {
+        self.freed.get(&slot).copied()
+    }
+}
+
+fn by_slot(pods: &[PodView]) -> HashMap<Slot, &PodView> {
+    pods.iter().map(|pod| (pod.slot, pod)).collect()
+}
+
+fn report_lag(pod: Option<&PodView>) -> SignedDuration {
+    match pod.filter(|pod| pod.deleted.is_none()) {
+        None => SignedDuration::ZERO,
+        Some(pod) if pod.stuck.is_some() => REPORT_LAG_WHEN_STUCK,
+        Some(_) => REPORT_LAG,
+    }
+}
+
+fn newcomer(
+    identity: &Identity,
+    member: &Member,
+    pods: &[PodView],
+    now: Timestamp,
+) -> Option<Entry> {
+    let by_id = member
+        .instance_id
+        .as_deref()
+        .and_then(|id| identity.seat_in(id))
+        .or_else(|| identity.seat_in(&member.client_id));
+    let by_address = || {
+        // Pods on the host network share an address.
+        let mut there = pods
+            .iter()
+            .filter(|pod| pod.ip.as_ref() == Some(&member.host));
+        let pod = there.next().filter(|_| there.next().is_none())?;
+        Some(Seat {
+            slot: pod.slot,
+            container: 0,
+        })
+    };
+    Some(Entry {
+        member: member.clone(),
+        seat: by_id.or_else(by_address)?,
+        named: by_id.is_some(),
+        seen: now,
+        ended: None,
+        released: false,
+        dismissed: false,
+        impostor: false,
+        is_first_of_its_pod: false,
+        run: None,
+        usurped: false,
+    })
+}
