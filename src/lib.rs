@@ -1,3 +1,16 @@
-//! A Kubernetes operator that runs Kafka consumer groups.
+//! A Kubernetes operator that runs Kafka consumer groups. docs/architecture.md is the map.
 
+pub mod api;
+pub mod cli;
+mod clock;
+mod controller;
+#[cfg(test)]
+mod fixtures;
+mod kafka;
 pub mod lag;
+mod plan;
+mod rollout;
+pub mod scaling;
+mod telemetry;
+mod view;
+mod workload;

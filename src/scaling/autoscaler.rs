@@ -85,8 +85,15 @@ impl Autoscaler {
             self.start_watching(now);
         }
         self.follow_fleet(history, fleet);
-        self.demand.observe(history, Changes::longest_patience(policy));
-        let sample = self.pods.observe(history, fleet, &self.demand, &mut self.cadence, self.capacity.rate);
+        self.demand
+            .observe(history, Changes::longest_patience(policy));
+        let sample = self.pods.observe(
+            history,
+            fleet,
+            &self.demand,
+            &mut self.cadence,
+            self.capacity.rate,
+        );
         self.throughput = history.consume_rate(self.throughput_window());
         self.observe_health(history, fleet);
 
@@ -106,19 +113,31 @@ impl Autoscaler {
     }
 
     /// The count that the group should have, if that differs from the present one.
-    pub fn propose(&self, history: &History, fleet: &Fleet, policy: &Policy, now: Timestamp) -> Option<Proposal> {
+    pub fn propose(
+        &self,
+        history: &History,
+        fleet: &Fleet,
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Option<Proposal> {
         let situation = self.situation(history, fleet, policy, seconds(now));
-        let observed = self.generation == Some(history.generation()) && self.observed_at == history.now();
+        let observed =
+            self.generation == Some(history.generation()) && self.observed_at == history.now();
         if !observed || situation.now - self.observed_at > STALE_AFTER {
             return None;
         }
         if fleet.replicas == 0 {
             return situation.wake();
         }
-        if !fleet.stable || !self.pods.match_owners(fleet) || self.replicas != Some(fleet.replicas) {
+        if !fleet.stable || !self.pods.match_owners(fleet) || self.replicas != Some(fleet.replicas)
+        {
             return None;
         }
-        if self.trial.as_ref().is_some_and(|trial| trial.undone.is_some()) {
+        if self
+            .trial
+            .as_ref()
+            .is_some_and(|trial| trial.undone.is_some())
+        {
             return situation.undo();
         }
         situation
@@ -129,11 +148,19 @@ impl Autoscaler {
 
     /// Records that a proposal is being carried out.
     pub fn accept(&mut self, proposal: &Proposal, now: Timestamp) {
-        self.changes.record(proposal.replicas < proposal.from, seconds(now), &self.policy);
+        self.changes.record(
+            proposal.replicas < proposal.from,
+            seconds(now),
+            &self.policy,
+        );
         self.replicas = Some(proposal.replicas);
         // Pods that were about to fall behind could have done more than they had to so far.
         let at_limit = self.capacity.rate * f64::from(proposal.from);
-        let before = if self.trial.is_some() { self.throughput } else { at_limit };
+        let before = if self.trial.is_some() {
+            self.throughput
+        } else {
+            at_limit
+        };
         self.trial = undo::trial_after(self.trial.take(), proposal, before);
     }
 
@@ -170,8 +197,20 @@ impl Autoscaler {
         STEADY_WINDOW.max(4.0 * self.cadence.commit_interval())
     }
 
-    fn situation<'a>(&'a self, history: &'a History, fleet: &'a Fleet, policy: &'a Policy, now: f64) -> Situation<'a> {
-        Situation { law: self, history, fleet, policy, now }
+    fn situation<'a>(
+        &'a self,
+        history: &'a History,
+        fleet: &'a Fleet,
+        policy: &'a Policy,
+        now: f64,
+    ) -> Situation<'a> {
+        Situation {
+            law: self,
+            history,
+            fleet,
+            policy,
+            now,
+        }
     }
 
     fn start_watching(&mut self, now: f64) {
@@ -185,7 +224,8 @@ impl Autoscaler {
         if let Some(before) = self.replicas.replace(fleet.replicas)
             && before != fleet.replicas
         {
-            self.changes.record(fleet.replicas < before, now, &self.policy);
+            self.changes
+                .record(fleet.replicas < before, now, &self.policy);
         }
         if self.stored.release.as_deref() != Some(fleet.release) {
             if self.stored.release.is_some() {
@@ -211,7 +251,8 @@ impl Autoscaler {
         }
         let calm = self.is_calm() && !fleet.planned_restart;
         let excused_for = 2.0 * self.policy.target_delay.as_secs_f64() + self.throughput_window();
-        self.restart.take_if(|restart| calm || now - restart.last_seen > excused_for);
+        self.restart
+            .take_if(|restart| calm || now - restart.last_seen > excused_for);
     }
 
     fn observe_health(&mut self, history: &History, fleet: &Fleet) {
@@ -225,7 +266,9 @@ impl Autoscaler {
         if 2 * behind <= self.pods.pods.len() {
             self.coping_at = now;
         }
-        let covered = |(index, track): (usize, &crate::lag::Track)| track.known && fleet.owner(index).is_some();
+        let covered = |(index, track): (usize, &crate::lag::Track)| {
+            track.known && fleet.owner(index).is_some()
+        };
         if behind > 0
             || self.pods.disturbed
             || self.pods.overdue
@@ -239,7 +282,9 @@ impl Autoscaler {
 
     /// An application that commits late looks behind while it keeps up perfectly well.
     fn learn_latency(&mut self, history: &History) {
-        let Some(age) = self.pods.least_age else { return };
+        let Some(age) = self.pods.least_age else {
+            return;
+        };
         let arriving = history.arrival_rate(self.throughput_window());
         let keeps_up = (self.throughput - arriving).abs() < 0.1 * arriving;
         if keeps_up && age <= self.policy.target_delay.as_secs_f64() / 3.0 {
@@ -253,9 +298,16 @@ impl Autoscaler {
 
     fn store_drifting_figures(&mut self) {
         let stored = &mut self.stored;
-        follow(&mut stored.capacity, Some(self.capacity.rate).filter(|&rate| rate > 0.0), 1.15);
+        follow(
+            &mut stored.capacity,
+            Some(self.capacity.rate).filter(|&rate| rate > 0.0),
+            1.15,
+        );
         follow(&mut stored.commit_seconds, self.cadence.interval, 2.1);
-        let times = stored.measured_at.map(seconds).zip(self.capacity.measured_at);
+        let times = stored
+            .measured_at
+            .map(seconds)
+            .zip(self.capacity.measured_at);
         if !times.is_some_and(|(stored, real)| real - stored < MEASURED_AT_SLACK) {
             stored.measured_at = self.capacity.measured_at.and_then(timestamp);
         }

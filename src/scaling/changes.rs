@@ -39,7 +39,9 @@ impl Changes {
     /// For how many seconds the load must have been low before pods are taken away.
     pub fn patience(&self, now: f64, policy: &Policy) -> f64 {
         let fade = |patience| patience * (-self.since(now) / PATIENCE_HALF_LIFE).exp2();
-        self.patience.map_or(0.0, fade).max(policy.cooldown_down.as_secs_f64())
+        self.patience
+            .map_or(0.0, fade)
+            .max(policy.cooldown_down.as_secs_f64())
     }
 
     pub fn longest_patience(policy: &Policy) -> f64 {

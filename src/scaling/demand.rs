@@ -73,7 +73,11 @@ impl Demand {
 
     fn observe_peak(&mut self, history: &History, remember_for: f64) {
         let (now, rate) = (history.now(), history.arrival_rate(STEADY_WINDOW));
-        while self.peaks.pop_back_if(|(_, lower)| *lower <= rate).is_some() {}
+        while self
+            .peaks
+            .pop_back_if(|(_, lower)| *lower <= rate)
+            .is_some()
+        {}
         self.peaks.push_back((now, rate));
         let expired = |(at, _): &mut (f64, f64)| now - *at > remember_for;
         while self.peaks.pop_front_if(expired).is_some() {}

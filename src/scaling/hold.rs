@@ -42,7 +42,8 @@ impl Situation<'_> {
         let law = self.law;
         let capacity = law.capacity.measured().filter(|_| law.pods.behind() > 0)?;
         let tracks = self.history.tracks().iter().enumerate();
-        let rates = tracks.map(|(index, track)| (track, law.demand.share(index) * law.demand.confirmed));
+        let rates =
+            tracks.map(|(index, track)| (track, law.demand.share(index) * law.demand.confirmed));
         let (track, rate) = rates.max_by(|a, b| a.1.total_cmp(&b.1))?;
         let mean = law.demand.confirmed / self.history.tracks().len() as f64;
         (rate > capacity && mean < capacity).then(|| Hold::HotPartition {
@@ -55,7 +56,11 @@ impl Situation<'_> {
     fn at_maximum(&self) -> Option<Hold> {
         let (law, replicas) = (self.law, self.fleet.replicas);
         let too_long = law.capacity.measured()? * self.target_delay();
-        let late = law.pods.pods.iter().any(|pod| pod.behind && pod.queue > too_long);
+        let late = law
+            .pods
+            .pods
+            .iter()
+            .any(|pod| pod.behind && pod.queue > too_long);
         (late && replicas >= self.most()).then_some(Hold::AtMaximum { replicas })
     }
 }

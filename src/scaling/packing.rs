@@ -32,7 +32,8 @@ impl Packing {
 
     /// The most partitions that a member owns.
     fn depth(&self, pods: u32) -> u32 {
-        self.partitions.div_ceil(pods.saturating_mul(self.members_per_pod))
+        self.partitions
+            .div_ceil(pods.saturating_mul(self.members_per_pod))
     }
 
     fn mean_of_others(&self) -> f64 {

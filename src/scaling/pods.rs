@@ -107,13 +107,21 @@ impl Pods {
         self.progress.resize(history.tracks().len(), fresh);
     }
 
-    fn sum_partitions(&mut self, history: &History, fleet: &Fleet, demand: &Demand, cadence: &Cadence) {
+    fn sum_partitions(
+        &mut self,
+        history: &History,
+        fleet: &Fleet,
+        demand: &Demand,
+        cadence: &Cadence,
+    ) {
         let (now, interval) = (history.now(), cadence.commit_interval());
         for pod in &mut self.pods {
             (pod.share, pod.lag, pod.reading) = (0.0, 0.0, Reading::default());
         }
         self.overdue = false;
-        for (index, (track, progress)) in history.tracks().iter().zip(&mut self.progress).enumerate() {
+        for (index, (track, progress)) in
+            history.tracks().iter().zip(&mut self.progress).enumerate()
+        {
             let pod = fleet.owner(index).map(|owner| &mut self.pods[owner]);
             let (lag, waited) = (track.lag() as f64, now - progress.moved_at);
             if track.advanced > 0.0 || lag == 0.0 {
@@ -186,12 +194,20 @@ impl Pod {
         let uncommitted = if self.behind { self.lag } else { reading.lag };
         let done_since = capacity * (cadence.latency + history.elapsed() / 2.0);
         let at_most = (uncommitted - done_since).max(0.0);
-        self.queue = if self.behind { at_most } else { self.queue.min(at_most) };
+        self.queue = if self.behind {
+            at_most
+        } else {
+            self.queue.min(at_most)
+        };
 
         let Some(seconds) = since_commit else {
             return Sample::default();
         };
-        cadence.saw_commit_after(if self.behind { seconds.min(reading.waited) } else { reading.waited });
+        cadence.saw_commit_after(if self.behind {
+            seconds.min(reading.waited)
+        } else {
+            reading.waited
+        });
         // A message that was waiting at the last commit and still is shows that it never idled.
         let never_idle = was_behind || reading.age + history.elapsed() >= seconds + cadence.latency;
         if !(self.behind && never_idle) {

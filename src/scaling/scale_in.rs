@@ -29,7 +29,9 @@ impl Situation<'_> {
         let loads = (0..self.history.tracks().len()).map(|index| law.demand.share(index) * peak);
         let packing = Packing::new(loads, self.fleet.members_per_pod);
 
-        let fits = packing.fewest_pods(UTILISATION * law.capacity.rate).max(self.fewest());
+        let fits = packing
+            .fewest_pods(UTILISATION * law.capacity.rate)
+            .max(self.fewest());
         let (replicas, reason) = match self.probe(&packing) {
             Some(probe) if probe < fits => (probe, Reason::Probe),
             _ if fits == self.fewest() || from > self.most() => (fits, Reason::SpareCapacity),

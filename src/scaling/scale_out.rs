@@ -92,7 +92,8 @@ impl Situation<'_> {
                 carried[owner] = (total + load, load.max(hottest));
             }
         }
-        let can_be_relieved = |&(total, hottest): &(f64, f64)| total > Packing::limit(capacity, hottest);
+        let can_be_relieved =
+            |&(total, hottest): &(f64, f64)| total > Packing::limit(capacity, hottest);
         if !carried.iter().any(can_be_relieved) {
             from
         } else if fewest > from {
@@ -113,7 +114,10 @@ impl Situation<'_> {
                 return 0.0;
             }
             let rate = law.demand.share(partition) * law.demand.rate;
-            let owner = self.fleet.owner(partition).filter(|_| law.restart.is_none());
+            let owner = self
+                .fleet
+                .owner(partition)
+                .filter(|_| law.restart.is_none());
             let Some(pod) = owner.map(|owner| &law.pods.pods[owner]) else {
                 return rate;
             };

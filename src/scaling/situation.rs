@@ -22,7 +22,9 @@ impl Situation<'_> {
     pub fn most(&self) -> u32 {
         let partitions = self.history.tracks().len() as u32;
         let owners = partitions.div_ceil(self.fleet.members_per_pod.max(1));
-        owners.min(self.policy.max_replicas.unwrap_or(u32::MAX)).max(1)
+        owners
+            .min(self.policy.max_replicas.unwrap_or(u32::MAX))
+            .max(1)
     }
 
     pub fn start_seconds(&self) -> f64 {
@@ -36,7 +38,10 @@ impl Situation<'_> {
     /// A target lag counts as the time that the pods would take over it.
     pub fn target_delay(&self) -> f64 {
         let throughput = self.law.capacity.rate * f64::from(self.fleet.replicas);
-        let by_lag = self.policy.target_lag.map_or(f64::INFINITY, |lag| lag as f64 / throughput);
+        let by_lag = self
+            .policy
+            .target_lag
+            .map_or(f64::INFINITY, |lag| lag as f64 / throughput);
         self.policy.target_delay.as_secs_f64().min(by_lag).max(POLL)
     }
 }

@@ -65,7 +65,11 @@ impl Situation<'_> {
 }
 
 /// The trial after a proposal has been taken, at a throughput.
-pub(super) fn trial_after(trial: Option<Trial>, proposal: &Proposal, throughput: f64) -> Option<Trial> {
+pub(super) fn trial_after(
+    trial: Option<Trial>,
+    proposal: &Proposal,
+    throughput: f64,
+) -> Option<Trial> {
     let throughput = super::proposal::significant(throughput, 3);
     match proposal.reason {
         Reason::ArrivalRate | Reason::Backlog => trial.or(Some(Trial {

@@ -1,0 +1,688 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: consumergroups.evenkeel.dev
+spec:
+  group: evenkeel.dev
+  names:
+    kind: ConsumerGroup
+    plural: consumergroups
+    shortNames:
+    - kcg
+    singular: consumergroup
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.readyReplicas
+      name: Ready
+      type: integer
+    - jsonPath: .status.desiredReplicas
+      name: Desired
+      type: integer
+    - jsonPath: .status.partitions
+      name: Partitions
+      type: integer
+    - jsonPath: .status.lag
+      name: Lag
+      type: integer
+    - jsonPath: .status.delaySeconds
+      name: Delay(s)
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A Kafka consumer group, and the pods that are its members.
+        properties:
+          spec:
+            description: A Kafka consumer group, and the pods that are its members.
+            properties:
+              autoscaling:
+                description: Sizes the group so that no message waits longer than `targetDelay`.
+                properties:
+                  capacityHint:
+                    description: The messages a second that one pod handles, used until that has been measured.
+                    format: double
+                    minimum: 0.001
+                    type: number
+                  cooldown:
+                    default:
+                      down: 30s
+                      up: 0s
+                    description: The least time between one change of the count and the next.
+                    properties:
+                      down:
+                        default: 30s
+                        description: The wait before scaling in. It grows by itself while the count flaps.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 30s, 1m30s or 500ms
+                          rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
+                      up:
+                        default: 0s
+                        description: The wait before scaling out.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration such as 30s, 1m30s or 500ms
+                          rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
+                    type: object
+                  maxReplicas:
+                    description: The most pods. By default, as many as can own a partition.
+                    format: int64
+                    maximum: 1000.0
+                    minimum: 1.0
+                    type: integer
+                  minReplicas:
+                    default: 1
+                    description: The fewest pods.
+                    format: int64
+                    maximum: 1000.0
+                    minimum: 1.0
+                    type: integer
+                  targetLag:
+                    description: Also scale out when this many messages wait in all.
+                    format: int64
+                    minimum: 1.0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .minReplicas
+                  message: must not be above maxReplicas
+                  rule: '!has(self.maxReplicas) || self.minReplicas <= self.maxReplicas'
+              client:
+                description: The consumer settings, and how they reach the application.
+                properties:
+                  assignor:
+                    default: CooperativeSticky
+                    description: '`CooperativeSticky`, `Sticky`, `Range`, `RoundRobin` or a custom class. Under the `Consumer` protocol it names an assignor on the broker, and the default leaves the choice to the broker.'
+                    pattern: ^[A-Za-z0-9_.$-]{1,255}$
+                    type: string
+                  autoOffsetReset:
+                    description: Where a partition with no commit starts. By default the application's own.
+                    enum:
+                    - earliest
+                    - latest
+                    - Earliest
+                    - Latest
+                    type: string
+                  containers:
+                    description: The containers that consume, and so get the settings. By default the first.
+                    items:
+                      type: string
+                    type: array
+                  env:
+                    additionalProperties:
+                      type: string
+                    description: Variables of your own naming. `{{group.instance.id}}` in a value stands for that property.
+                    type: object
+                  heartbeatInterval:
+                    default: 1s
+                    description: How often members call the broker, which sets how long a rebalance takes.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30s, 1m30s or 500ms
+                      rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
+                  isolationLevel:
+                    description: Whether open and aborted transactions are read. By default the application's own.
+                    enum:
+                    - read_committed
+                    - read_uncommitted
+                    - ReadCommitted
+                    - ReadUncommitted
+                    type: string
+                  maxPollInterval:
+                    description: '`max.poll.interval.ms`. By default the application''s own.'
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30s, 1m30s or 500ms
+                      rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
+                  maxPollRecords:
+                    description: '`max.poll.records`, which only Java clients have. By default the application''s own.'
+                    format: int64
+                    maximum: 2147483647.0
+                    minimum: 1.0
+                    type: integer
+                  profile:
+                    description: 'How settings are spelled: `Librdkafka` and `Java` get `KAFKA_<PROPERTY>` variables, and `Spring` gets Spring Boot''s.'
+                    enum:
+                    - Librdkafka
+                    - Java
+                    - Spring
+                    type: string
+                  properties:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: More consumer properties, such as `fetch.min.bytes`.
+                    type: object
+                  protocol:
+                    default: Classic
+                    description: 'The group protocol: `Classic`, or `Consumer` (KIP-848).'
+                    enum:
+                    - Classic
+                    - Consumer
+                    type: string
+                  rackAware:
+                    default: false
+                    description: Whether `client.rack` is set to the zone of the pod's node.
+                    type: boolean
+                  sessionTimeout:
+                    default: 45s
+                    description: How long the broker keeps a silent member.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30s, 1m30s or 500ms
+                      rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
+                  staticMembership:
+                    description: Whether pods get a `group.instance.id`. By default only under `Librdkafka`, since two Java consumers in one pod would share the id and fence each other.
+                    type: boolean
+                required:
+                - profile
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .heartbeatInterval
+                  message: must be at most a third of sessionTimeout
+                  rule: duration(self.heartbeatInterval).getMilliseconds() * 3 <= duration(self.sessionTimeout).getMilliseconds()
+              disruptionBudget:
+                default:
+                  enabled: true
+                  maxUnavailable: 1
+                description: The PodDisruptionBudget. It is left out while another budget selects the pods.
+                properties:
+                  enabled:
+                    default: true
+                    description: Whether to create the budget.
+                    type: boolean
+                  maxUnavailable:
+                    default: 1
+                    description: 'How many pods evictions may take down at once: a number or a percentage.'
+                    x-kubernetes-int-or-string: true
+                type: object
+              groupId:
+                description: Kafka's `group.id`. It cannot change, since another group has other offsets.
+                maxLength: 255
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: cannot change, since another group has other offsets; create a new ConsumerGroup
+                  rule: self == oldSelf
+              kafka:
+                description: The Kafka cluster.
+                properties:
+                  bootstrapServers:
+                    description: Brokers as `host:port`, separated by commas. A bare Service name means the one in this namespace.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                required:
+                - bootstrapServers
+                type: object
+              readinessGate:
+                default: false
+                description: Whether a pod is Ready only once it has joined the group. Only a running operator opens the gate.
+                type: boolean
+              replicas:
+                default: 1
+                description: The number of pods without `autoscaling`, and a floor with it.
+                format: int64
+                maximum: 1000.0
+                minimum: 0.0
+                type: integer
+              rollout:
+                default:
+                  autoRollback: true
+                  progressDeadline: 10m
+                  strategy: Auto
+                  waveSize: 25%
+                description: How pods are replaced.
+                properties:
+                  autoRollback:
+                    default: true
+                    description: Whether a release that fails is taken back.
+                    type: boolean
+                  progressDeadline:
+                    default: 10m
+                    description: How long a new pod may take to join and make progress.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30s, 1m30s or 500ms
+                      rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
+                  strategy:
+                    default: Auto
+                    description: '`InPlace` restarts pods under their instance ids, with no rebalance. `Surge` starts relief pods first, so no partition waits for a restart. `Auto` chooses by the measured start time.'
+                    enum:
+                    - Auto
+                    - InPlace
+                    - Surge
+                    type: string
+                  waveSize:
+                    default: 25%
+                    description: 'How many pods are replaced at once, after a first one alone: a number or a percentage.'
+                    x-kubernetes-int-or-string: true
+                type: object
+              targetDelay:
+                default: 30s
+                description: How long a message may wait. Scaling and rollouts both work from it.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 30s, 1m30s or 500ms
+                  rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
+              template:
+                description: The pods, as in a StatefulSet.
+                properties:
+                  metadata:
+                    default: {}
+                    description: Labels and annotations for the pods.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations to set.
+                        type: object
+                      creationTimestamp:
+                        description: Ignored. Manifests exported by kubectl have it.
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels to set.
+                        type: object
+                      name:
+                        description: The object's name. Pods ignore it.
+                        type: string
+                    type: object
+                  spec:
+                    description: 'A pod spec: see `kubectl explain pod.spec`.'
+                    properties:
+                      containers:
+                        description: 'The containers: see `kubectl explain pod.spec.containers`.'
+                        items:
+                          properties:
+                            env:
+                              description: Variables. They follow the consumer settings, so they can refer to them.
+                              items:
+                                properties:
+                                  name:
+                                    description: The variable's name.
+                                    type: string
+                                  value:
+                                    description: Its value, unless `valueFrom` is given.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            name:
+                              description: The container's name.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        minItems: 1
+                        type: array
+                    required:
+                    - containers
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                required:
+                - spec
+                type: object
+              topics:
+                description: The topics that the group must read. The application subscribes to them itself.
+                items:
+                  pattern: ^[a-zA-Z0-9._-]{1,249}$
+                  type: string
+                maxItems: 1000
+                minItems: 1
+                type: array
+              volumeClaimTemplates:
+                description: Volumes that each pod keeps across restarts, as in a StatefulSet.
+                items:
+                  properties:
+                    metadata:
+                      description: The name by which containers mount the volume, with labels and annotations for its claim.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations to set.
+                          type: object
+                        creationTimestamp:
+                          description: Ignored. Manifests exported by kubectl have it.
+                          type: string
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Labels to set.
+                          type: object
+                        name:
+                          description: The object's name. Pods ignore it.
+                          type: string
+                      type: object
+                  required:
+                  - metadata
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+            required:
+            - client
+            - groupId
+            - kafka
+            - template
+            - topics
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: What the operator sees and intends.
+            properties:
+              autoscaling:
+                description: What the autoscaler has learned. Present while the count is the autoscaler's.
+                properties:
+                  capacity:
+                    description: Messages per second that one pod handles. Without measuredAt, the least that it handles.
+                    format: double
+                    type: number
+                  changedAt:
+                    description: When the count last changed.
+                    format: date-time
+                    type: string
+                  commitSeconds:
+                    description: Roughly how many seconds pass between a pod's commits.
+                    format: double
+                    type: number
+                  measuredAt:
+                    description: Roughly when a pod was last seen working at its limit.
+                    format: date-time
+                    type: string
+                  patienceSeconds:
+                    description: The wait before scaling in as of changedAt, in seconds, if flapping has lengthened it.
+                    format: double
+                    type: number
+                  release:
+                    description: The release that the capacity belongs to.
+                    type: string
+                  scaledInAt:
+                    description: When the count was lowered, if that was the last change.
+                    format: date-time
+                    type: string
+                  trial:
+                    description: A scale-out that has yet to let the group catch up.
+                    properties:
+                      from:
+                        default: 0
+                        description: The count before it.
+                        format: int64
+                        minimum: 0.0
+                        type: integer
+                      throughput:
+                        default: 0.0
+                        description: Messages per second that the group handled before it.
+                        format: double
+                        type: number
+                      undone:
+                        description: The count that bought nothing, if it has been undone.
+                        format: int64
+                        minimum: 0.0
+                        type: integer
+                      vindicated:
+                        default: false
+                        description: Whether undoing it cost throughput, so that it stays.
+                        type: boolean
+                    type: object
+                type: object
+              conditions:
+                description: Ready, Reconciling and Stalled as in kstatus, and others that name a fault.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              delaySeconds:
+                description: The age of the oldest message not yet committed. Absent while Kafka cannot be read.
+                format: int64
+                minimum: 0.0
+                type: integer
+              desiredReplicas:
+                description: The count that the operator has chosen.
+                format: int64
+                minimum: 0.0
+                type: integer
+              foreignAssignor:
+                description: The assignor of members that are not ours. Our pods speak it until those have left.
+                type: string
+              lag:
+                description: The messages not yet committed. Absent while Kafka cannot be read.
+                format: int64
+                minimum: 0.0
+                type: integer
+              lastScaling:
+                description: The last change of the count.
+                properties:
+                  from:
+                    description: The count before.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  message:
+                    description: The cause, with its numbers.
+                    type: string
+                  reason:
+                    description: The cause, as one word.
+                    type: string
+                  time:
+                    description: When it was made.
+                    format: date-time
+                    type: string
+                  to:
+                    description: The count after.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                required:
+                - from
+                - message
+                - reason
+                - time
+                - to
+                type: object
+              observedGeneration:
+                default: 0
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              partitions:
+                description: The partitions of all topics.
+                format: int64
+                minimum: 0.0
+                type: integer
+              readyReplicas:
+                default: 0
+                description: The pods that are ready and have joined the group.
+                format: int64
+                minimum: 0.0
+                type: integer
+              replicas:
+                default: 0
+                description: The pods that exist, relief pods aside.
+                format: int64
+                minimum: 0.0
+                type: integer
+              rollout:
+                description: The present or last rollout.
+                properties:
+                  beganUnsettled:
+                    default: false
+                    description: Whether the group was already rebalancing when the rollout began.
+                    type: boolean
+                  excused:
+                    description: The ordinals that were broken beforehand, whose failure says nothing about the release.
+                    items:
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    type: array
+                  failure:
+                    description: The release that this rollout takes back.
+                    properties:
+                      attempt:
+                        description: The digest of what was tried. A spec or restart that changes it is tried afresh.
+                        type: string
+                      message:
+                        description: What went wrong.
+                        type: string
+                    required:
+                    - attempt
+                    - message
+                    type: object
+                  forcedRebalances:
+                    default: 0
+                    description: The rebalances triggered because a partition had no owner at the end.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  noRoom:
+                    default: false
+                    description: Whether relief pods were given up for lack of room.
+                    type: boolean
+                  phase:
+                    description: How far it has come.
+                    enum:
+                    - Canary
+                    - Rolling
+                    - Halted
+                    - Complete
+                    - RolledBack
+                    type: string
+                  proven:
+                    default: false
+                    description: Whether a pod has shown that the release works.
+                    type: boolean
+                  release:
+                    description: The digest of the pod template being rolled out.
+                    type: string
+                  revision:
+                    description: The StatefulSet revision that holds that template.
+                    type: string
+                  stepTime:
+                    description: When the rollout or its latest wave began.
+                    format: date-time
+                    type: string
+                  strategy:
+                    description: How pods are replaced.
+                    enum:
+                    - InPlace
+                    - Surge
+                    - Restart
+                    type: string
+                  strategyReason:
+                    description: Why that strategy.
+                    type: string
+                  wave:
+                    description: The pods being replaced now.
+                    properties:
+                      pods:
+                        description: The pods to stop.
+                        items:
+                          properties:
+                            members:
+                              description: Its member ids, since its replacement has joined only once there is a new one.
+                              items:
+                                type: string
+                              type: array
+                            ordinal:
+                              description: Its ordinal.
+                              format: int64
+                              minimum: 0.0
+                              type: integer
+                            uid:
+                              description: Its UID, since its replacement has the same name.
+                              type: string
+                          required:
+                          - members
+                          - ordinal
+                          - uid
+                          type: object
+                        type: array
+                      removeMembers:
+                        description: Whether their members are removed at once, rather than kept for the pods that follow.
+                        type: boolean
+                    required:
+                    - pods
+                    - removeMembers
+                    type: object
+                required:
+                - phase
+                - release
+                - stepTime
+                - strategy
+                - strategyReason
+                type: object
+              selector:
+                description: The label selector of the pods, for `/scale`.
+                type: string
+              startSeconds:
+                description: How long the newest pod took from its creation to joining the group.
+                format: int64
+                minimum: 0.0
+                type: integer
+            type: object
+        required:
+        - spec
+        title: ConsumerGroup
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be at most 52 characters, the limit for a StatefulSet
+          rule: size(self.metadata.name) <= 52
+        - message: metadata.name must start with a letter and have no dots, since it also names a Service
+          rule: self.metadata.name.matches('^[a-z][a-z0-9-]*$')
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}

@@ -1,0 +1,93 @@
+//! `evenkeel run`.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Context as _, bail};
+use kube::Api;
+use kube::api::ListParams;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::api::ConsumerGroup;
+use crate::controller::{self, Context};
+use crate::telemetry::{self, LogFormat, Telemetry};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Serve only this namespace; may be repeated [default: all]
+    #[arg(long, short)]
+    namespace: Vec<String>,
+    /// Where to serve /metrics, /healthz and /readyz
+    #[arg(long, default_value = "0.0.0.0:8080")]
+    listen: SocketAddr,
+    /// The form of the log, which RUST_LOG filters
+    #[arg(long, value_enum, default_value = "json")]
+    log_format: LogFormat,
+    /// The operator's own image, which rack-aware pods run as an init container
+    #[arg(long)]
+    helper_image: Option<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    telemetry::init_logs(args.log_format);
+    // The work is mostly waiting, and a thread for each core of a large node would only cost memory.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()?;
+    let outcome = runtime.block_on(async {
+        let mut terminate = signal(SignalKind::terminate())?;
+        // Every intent is in status before it is acted on, so there is nothing to finish first.
+        tokio::select! {
+            outcome = operate(args) => return outcome,
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        }
+        tracing::info!("stopping");
+        Ok(())
+    });
+    // Dropping the runtime would destroy Kafka clients on their own threads while the process exits.
+    std::mem::forget(runtime);
+    outcome
+}
+
+async fn operate(args: Args) -> anyhow::Result<()> {
+    let client = kube::Client::try_default()
+        .await
+        .context("no kubeconfig, and not in a cluster")?;
+    let listener = TcpListener::bind(args.listen)
+        .await
+        .with_context(|| format!("--listen {}", args.listen))?;
+    let telemetry = Arc::new(Telemetry::new()?);
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %listener.local_addr()?, "starting");
+    let context = Context {
+        client,
+        clusters: Default::default(),
+        telemetry: telemetry.clone(),
+        helper_image: args.helper_image,
+    };
+    let control = async {
+        require_crd(&context.client, args.namespace.first()).await?;
+        controller::run(context, &args.namespace).await;
+        Ok(())
+    };
+    tokio::select! {
+        outcome = telemetry::serve(listener, telemetry) => Ok(outcome?),
+        outcome = control => outcome,
+    }
+}
+
+/// Other failures are left to the watches, which retry.
+async fn require_crd(client: &kube::Client, namespace: Option<&String>) -> anyhow::Result<()> {
+    let groups: Api<ConsumerGroup> = match namespace {
+        Some(namespace) => Api::namespaced(client.clone(), namespace),
+        None => Api::all(client.clone()),
+    };
+    match groups.list_metadata(&ListParams::default().limit(1)).await {
+        Err(kube::Error::Api(status)) if status.code == 404 => {
+            bail!("the CRD is not installed; run `evenkeel crd | kubectl apply -f -`")
+        }
+        _ => Ok(()),
+    }
+}

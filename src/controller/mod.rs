@@ -1,0 +1,68 @@
+//! Everything that talks to Kubernetes: one worker for each ConsumerGroup, fed by shared watches.
+
+mod cache;
+mod children;
+mod figures;
+mod link;
+mod steps;
+mod supervisor;
+mod vetting;
+mod worker;
+mod writer;
+
+use std::sync::Arc;
+
+pub use supervisor::run;
+
+use crate::kafka::Clusters;
+use crate::telemetry::Telemetry;
+
+/// What all workers share.
+pub struct Context {
+    pub client: kube::Client,
+    pub clusters: Clusters,
+    pub telemetry: Arc<Telemetry>,
+    pub helper_image: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("{}", explain(.0))]
+    Api(#[from] kube::Error),
+    #[error("the API server did not answer")]
+    Timeout(#[from] tokio::time::error::Elapsed),
+}
+
+fn explain(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message.clone(),
+        error => error.to_string(),
+    }
+}
+
+impl Error {
+    fn code(&self) -> Option<u16> {
+        match self {
+            Self::Api(kube::Error::Api(status)) => Some(status.code),
+            _ => None,
+        }
+    }
+
+    /// Whether the object is gone or has changed, which the next pass will see.
+    fn is_outdated(&self) -> bool {
+        matches!(self.code(), Some(404 | 409))
+    }
+
+    /// Whether the API server finds the object itself wrong, so that trying again cannot help.
+    fn is_objection(&self) -> bool {
+        match self.code() {
+            Some(400 | 422) => true,
+            Some(403) => self.to_string().contains("violates PodSecurity"),
+            // Server-side apply reports an unknown or mistyped field as an internal error.
+            Some(500) => self
+                .to_string()
+                .contains("failed to create typed patch object"),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Starts a worker for each ConsumerGroup, and wakes it when its objects change.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use kube::ResourceExt;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::Context;
+use super::cache::{Cache, Key};
+use super::worker::Worker;
+
+type Workers = Arc<Mutex<HashMap<Key, Arc<Notify>>>>;
+
+/// Runs for ever. With no `namespaces` it serves them all.
+pub async fn run(context: Context, namespaces: &[String]) {
+    let context = Arc::new(context);
+    let mut scopes: Vec<Option<&str>> = namespaces
+        .iter()
+        .map(|namespace| Some(namespace.as_str()))
+        .collect();
+    scopes.sort();
+    scopes.dedup();
+    if scopes.is_empty() {
+        scopes.push(None);
+    }
+    let caches: Vec<Arc<Cache>> = scopes.iter().map(|_| Arc::default()).collect();
+    let serving = scopes.iter().zip(&caches).map(|(scope, cache)| {
+        let (context, workers) = (&context, Workers::default());
+        cache.fill(&context.client, *scope, move |key| {
+            wake(context, cache, &workers, key)
+        })
+    });
+    let readiness = async {
+        join_all(caches.iter().map(|cache| cache.listed())).await;
+        context.telemetry.set_ready();
+        tracing::info!("watching");
+    };
+    tokio::join!(join_all(serving), readiness);
+}
+
+fn wake(context: &Arc<Context>, cache: &Arc<Cache>, workers: &Workers, key: &Key) {
+    let mut running = workers.lock();
+    if let Some(wake) = running.get(key) {
+        wake.notify_one();
+    } else if cache.groups.get(key, &key.1).is_some() {
+        let wake = Arc::new(Notify::new());
+        running.insert(key.clone(), wake.clone());
+        tokio::spawn(supervise(
+            context.clone(),
+            cache.clone(),
+            workers.clone(),
+            key.clone(),
+            wake,
+        ));
+    }
+}
+
+/// Serves each object that has this name in turn, for as long as there is one.
+async fn supervise(
+    context: Arc<Context>,
+    cache: Arc<Cache>,
+    workers: Workers,
+    key: Key,
+    wake: Arc<Notify>,
+) {
+    cache.listed().await;
+    loop {
+        let group = {
+            let mut running = workers.lock();
+            let Some(group) = cache.groups.get(&key, &key.1) else {
+                running.remove(&key);
+                return;
+            };
+            group
+        };
+        let worker = Worker::new(context.clone(), cache.clone(), &group, wake.clone());
+        // A task of its own, so that a panic costs one group its memory and no more.
+        if let Err(error) = tokio::spawn(worker.run()).await {
+            tracing::error!(namespace = group.namespace(), name = group.name_any(), %error, "the worker failed");
+            tokio::time::sleep(Duration::from_secs(5)).await;
+        }
+        context.telemetry.forget(&key.0, &key.1);
+    }
+}
