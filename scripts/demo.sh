@@ -9,25 +9,24 @@ PARTITIONS=12
 CALM_RATE=20
 BURST_RATE=200
 BURST_START=15
-BURST_END=60
+BURST_END=55
 DEADLINE=420
 
-inside() { scripts/cluster.sh exec "$@"; }
-
 build_images() {
-  say "Building the operator, the example consumer and their images"
-  need_build_tools
-  cargo build --locked --bin evenkeel --example consumer --example load
-  BUILT=$(cargo metadata --no-deps --format-version 1 | jq -r .target_directory)/debug
-  scripts/cluster.sh image evenkeel:demo "$BUILT/evenkeel"
-  scripts/cluster.sh image orders:demo "$BUILT/examples/consumer"
+  local operator consumer
+  say "Building the operator, the example consumer and their images, which takes a few minutes at first"
+  operator=$(build --bin evenkeel)
+  consumer=$(build --example consumer)
+  LOAD=("$(build --example load)")
+  scripts/cluster.sh image evenkeel:demo "$operator"
+  scripts/cluster.sh image orders:demo "$consumer"
 }
 
 # The broker runs on the host. A Service gives it the name that the example uses.
 start_kafka() {
   say "Starting Kafka, with a topic of $PARTITIONS partitions"
   BROKER=$(inside scripts/kafka.sh up)
-  LOAD=("$BUILT/examples/load" --bootstrap-servers "$BROKER" --topic orders)
+  LOAD+=(--bootstrap-servers "$BROKER" --topic orders)
   inside "${LOAD[@]}" --create "$PARTITIONS"
   inside kubectl apply -f - >/dev/null <<YAML
 apiVersion: v1
@@ -52,17 +51,19 @@ start_group() {
   inside kubectl wait --for=condition=Ready kcg/orders --timeout=2m
 }
 
-# Prints: joined pods, desired pods, lag, delay, and the last scaling decision.
-read_status() {
-  inside kubectl get kcg orders -o json | jq -r '.status | [
-    .readyReplicas // 0, .desiredReplicas // 0, .lag // "?", (.delaySeconds | numbers | round) // "?",
-    .lastScaling.message // ""] | @tsv'
+# Prints joined pods, desired pods, lag and delay. The metrics are fresher than the status.
+read_gauges() {
+  inside kubectl get --raw /api/v1/namespaces/evenkeel/services/evenkeel:http/proxy/metrics | awk '
+    sub(/^evenkeel_group_/, "") { sub(/[{].*/, "", $1); gauge[$1] = sprintf("%.0f", $2) }
+    function known(name) { return name in gauge ? gauge[name] : "?" }
+    END { print gauge["ready_replicas"] + 0, gauge["desired_replicas"] + 0, known("lag_messages"), known("delay_seconds") }'
 }
 
-# Ends once the group has grown, caught up and given up a pod.
+# Ends once the group has grown and is back to one pod.
 follow_burst() {
-  local status joined desired lag delay decision shown='' peak=0 rate
+  local gauges joined desired lag delay decision shown='' peak=0 rate
   say "Producing $CALM_RATE messages a second, with a burst of $BURST_RATE from ${BURST_START}s to ${BURST_END}s"
+  # Not through `inside`: a function would run in a subshell, and $! must be the program itself.
   scripts/cluster.sh exec "${LOAD[@]}" "$CALM_RATE:$BURST_START" "$BURST_RATE:$((BURST_END - BURST_START))" \
     "$CALM_RATE:$DEADLINE" >/dev/null &
   LOAD_PID=$!
@@ -71,15 +72,16 @@ follow_burst() {
   printf '%5s %7s %7s %6s  %s\n' TIME MSG/S LAG DELAY 'PODS (joined/desired)'
   for ((SECONDS = 0; SECONDS < DEADLINE; )); do
     kill -0 "$LOAD_PID" 2>/dev/null || die "the load generator stopped"
-    status=$(read_status)
-    IFS=$'\t' read -r joined desired lag delay decision <<<"$status"
+    gauges=$(read_gauges)
+    read -r joined desired lag delay <<<"$gauges"
+    decision=$(inside kubectl get kcg orders -o jsonpath='{.status.lastScaling.message}')
     [[ $decision == "$shown" ]] || echo "      $decision"
     shown=$decision
     rate=$((SECONDS >= BURST_START && SECONDS < BURST_END ? BURST_RATE : CALM_RATE))
     printf '%4ds %7d %7s %5ss  %2d/%-2d %s\n' "$SECONDS" "$rate" "$lag" "$delay" "$joined" "$desired" \
       "$(printf '%*s' "$joined" '' | tr ' ' '#')"
     peak=$((joined > peak ? joined : peak))
-    if ((SECONDS > BURST_END && desired < peak && joined == desired)); then return; fi
+    if ((peak > 1 && desired == 1 && joined == 1)); then return; fi
     sleep 3
   done
   inside kubectl describe kcg orders >&2

@@ -15,6 +15,16 @@ say() { echo "==> $*" >&2; }
 die() { echo "${0##*/}: $*" >&2; exit 1; }
 have() { command -v "$1" >/dev/null; }
 
+inside() { "$SCRIPTS/cluster.sh" exec "$@"; }
+
+# Builds one Cargo target and prints the path of its program.
+build() { # --KIND NAME [CARGO_ARG...]
+  need_build_tools
+  need_debian jq
+  "${CARGO:-cargo}" build --locked --quiet --message-format=json-render-diagnostics "$@" |
+    jq -ers --arg name "$2" 'map(select(.target.name == $name) | .executable // empty)[0]'
+}
+
 # A script's opening comment is its help.
 usage() { sed -n '2,/^$/s/^# \?//p' "$0" >&2; exit 2; }
 
