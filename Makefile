@@ -29,3 +29,7 @@ down: ## end a cluster that was kept up, and its brokers
 .PHONY: bench-rollout
 bench-rollout: ## compare ways to roll out 25 pods (ARGS="--starts 1 --pods 6" for a short run)
 	scripts/with-cluster.sh 2 scripts/bench.sh rollout $(ARGS)
+
+.PHONY: bench-sweep
+bench-sweep: ## simulate the autoscaler against every setting of KEDA; needs no cluster (ARGS="SEED...")
+	cargo bench --locked --bench sweep -- $(ARGS)

@@ -393,7 +393,7 @@ spec:
                 description: What the autoscaler has learned. Present while the count is the autoscaler's.
                 properties:
                   capacity:
-                    description: Messages per second that one pod handles. Without measuredAt, the least that it handles.
+                    description: Messages per second that one pod handles. Without freshUntil, the least that it handles.
                     format: double
                     type: number
                   changedAt:
@@ -404,8 +404,8 @@ spec:
                     description: Roughly how many seconds pass between a pod's commits.
                     format: double
                     type: number
-                  measuredAt:
-                    description: Roughly when a pod was last seen working at its limit.
+                  freshUntil:
+                    description: Roughly until when the measured capacity is trusted. After that, fewer pods are tried.
                     format: date-time
                     type: string
                   patienceSeconds:

@@ -11,6 +11,7 @@ pub mod lag;
 mod plan;
 mod rollout;
 pub mod scaling;
+pub mod simulate;
 mod telemetry;
 mod view;
 mod workload;

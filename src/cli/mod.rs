@@ -20,6 +20,8 @@ pub struct Cli {
 enum Command {
     /// Run the operator, in a cluster or from a kubeconfig
     Run(run::Args),
+    /// Replay a load through the autoscaler, beside KEDA and a fixed count; needs no cluster
+    Simulate(Box<crate::simulate::Args>),
     /// Print the CustomResourceDefinition
     Crd,
     /// Wait in an init container until the pod has been told its zone
@@ -31,6 +33,7 @@ impl Cli {
     pub fn execute(self) -> anyhow::Result<()> {
         match self.command {
             Command::Run(args) => run::run(args),
+            Command::Simulate(args) => crate::simulate::run(*args),
             Command::Crd => Ok(std::io::stdout().write_all(crate::api::crd_yaml().as_bytes())?),
             Command::AwaitRack { annotations } => await_rack::run(&annotations),
         }

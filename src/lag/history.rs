@@ -77,7 +77,7 @@ impl History {
         Some(Summary {
             partitions: self.tracks.len(),
             unknown_partitions: self.tracks.iter().filter(|track| !track.known).count(),
-            lag: self.tracks.iter().map(Track::lag).sum(),
+            lag: self.lag(),
             delay_seconds: ages.fold(0.0, f64::max),
             arrival_rate: self.arrival_rate(SUMMARY_WINDOW),
             consume_rate: self.consume_rate(SUMMARY_WINDOW),
@@ -129,6 +129,10 @@ impl History {
     /// The time between the last two readings.
     pub(crate) fn elapsed(&self) -> f64 {
         self.elapsed
+    }
+
+    pub(crate) fn lag(&self) -> u64 {
+        self.tracks.iter().map(Track::lag).sum()
     }
 
     pub(crate) fn arrival_rate(&self, window: f64) -> f64 {

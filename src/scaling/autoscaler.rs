@@ -8,13 +8,12 @@ use super::changes::Changes;
 use super::demand::{Demand, STEADY_WINDOW};
 use super::memory::{follow, timestamp};
 use super::pods::Pods;
+use super::restart::Restart;
 use super::{Fleet, Hold, Memory, POLL, Policy, Proposal, STALE_AFTER, Situation, Trial, undo};
 use crate::lag::{History, seconds};
 
 /// The least time, in seconds, for which all must be well before the group counts as calm.
 const CALM_AFTER: f64 = 10.0;
-/// Seconds by which the stored time of the last measurement may trail the real one.
-const MEASURED_AT_SLACK: f64 = 600.0;
 
 #[derive(Debug, Default)]
 pub struct Autoscaler {
@@ -28,14 +27,12 @@ pub struct Autoscaler {
     /// Messages per second that the group commits.
     pub(super) throughput: f64,
     pub(super) watching_since: f64,
-    /// When partitions last moved.
-    pub(super) disturbed_at: f64,
-    /// When they had last stayed put for a while.
+    /// When partitions had last stayed put for a while.
     pub(super) settled_at: f64,
     /// When at most half of the pods were last behind.
     pub(super) coping_at: f64,
     /// When something was last wrong or unknown.
-    troubled_at: f64,
+    pub(super) troubled_at: f64,
     observed_at: f64,
     generation: Option<u64>,
     replicas: Option<u32>,
@@ -45,20 +42,13 @@ pub struct Autoscaler {
     stored: Memory,
 }
 
-/// A planned restart whose backlog may not be gone yet.
-#[derive(Debug)]
-pub(super) struct Restart {
-    pub rate_before: f64,
-    last_seen: f64,
-}
-
 impl Autoscaler {
     pub fn restore(memory: Memory) -> Self {
         let positive = |figure: Option<f64>| figure.filter(|it| (1e-9..1e9).contains(it));
         let mut law = Self {
             capacity: Capacity::new(
                 positive(memory.capacity).unwrap_or(0.0),
-                memory.measured_at.map(seconds),
+                memory.fresh_until.map(seconds),
             ),
             changes: Changes {
                 at: memory.changed_at.map(seconds),
@@ -99,6 +89,9 @@ impl Autoscaler {
 
         self.capacity.learn(sample, now);
         self.learn_latency(history);
+        if !self.capacity.is_fresh(now) {
+            self.capacity.kept_up_with(self.pods.best_pace());
+        }
         if self.is_calm() {
             // Only arrivals that are old enough to have been committed are known to be handled.
             let ago = self.cadence.commit_interval() + 2.0 * POLL;
@@ -141,7 +134,8 @@ impl Autoscaler {
             return situation.undo();
         }
         situation
-            .undo()
+            .sleep()
+            .or_else(|| situation.undo())
             .or_else(|| situation.scale_out())
             .or_else(|| situation.scale_in())
     }
@@ -190,7 +184,7 @@ impl Autoscaler {
     }
 
     pub(super) fn is_calm(&self) -> bool {
-        self.observed_at - self.troubled_at >= CALM_AFTER.max(2.0 * self.cadence.commit_interval())
+        self.observed_at - self.troubled_at >= CALM_AFTER.max(1.5 * self.cadence.commit_interval())
     }
 
     pub(super) fn throughput_window(&self) -> f64 {
@@ -216,7 +210,7 @@ impl Autoscaler {
     fn start_watching(&mut self, now: f64) {
         (self.demand, self.pods) = Default::default();
         (self.watching_since, self.troubled_at, self.coping_at) = (now, now, now);
-        (self.disturbed_at, self.settled_at) = (now, now);
+        self.settled_at = now;
     }
 
     fn follow_fleet(&mut self, history: &History, fleet: &Fleet) {
@@ -238,29 +232,22 @@ impl Autoscaler {
             && self.capacity.measured().is_none()
             && hint > self.capacity.rate
         {
-            self.capacity = Capacity::new(hint, Some(now));
+            self.capacity = Capacity::hinted(hint, now);
         }
 
-        if fleet.planned_restart {
-            let known = self.restart.take().map(|restart| restart.rate_before);
-            let rate_before = known.filter(|&rate| rate > 0.0);
-            self.restart = Some(Restart {
-                rate_before: rate_before.unwrap_or_else(|| history.arrival_rate(STEADY_WINDOW)),
-                last_seen: now,
-            });
-        }
-        let calm = self.is_calm() && !fleet.planned_restart;
-        let excused_for = 2.0 * self.policy.target_delay.as_secs_f64() + self.throughput_window();
-        self.restart
-            .take_if(|restart| calm || now - restart.last_seen > excused_for);
+        let (calm, grace) = (self.is_calm(), 2.0 * self.throughput_window());
+        self.restart = Restart::follow(self.restart.take(), history, fleet.planned_restart).filter(
+            |restart| fleet.planned_restart || (!calm && restart.explains_lag(history, grace)),
+        );
     }
 
     fn observe_health(&mut self, history: &History, fleet: &Fleet) {
         let (now, tracks) = (history.now(), history.tracks());
-        if self.pods.disturbed {
-            self.disturbed_at = now;
-        } else if now - self.disturbed_at >= CALM_AFTER {
+        if now - self.pods.disturbed_at >= CALM_AFTER {
             self.settled_at = now;
+        }
+        if !tracks.iter().all(|track| track.known) {
+            self.watching_since = now;
         }
         let behind = self.pods.behind();
         if 2 * behind <= self.pods.pods.len() {
@@ -282,17 +269,14 @@ impl Autoscaler {
 
     /// An application that commits late looks behind while it keeps up perfectly well.
     fn learn_latency(&mut self, history: &History) {
-        let Some(age) = self.pods.least_age else {
+        let Some(age) = self.pods.age_at_commit() else {
             return;
         };
         let arriving = history.arrival_rate(self.throughput_window());
         let keeps_up = (self.throughput - arriving).abs() < 0.1 * arriving;
-        if keeps_up && age <= self.policy.target_delay.as_secs_f64() / 3.0 {
-            let before = self.cadence.latency;
+        if keeps_up && age <= self.policy.target_delay.as_secs_f64() / 2.0 && self.restart.is_none()
+        {
             self.cadence.saw_age_at_commit(age);
-            if self.cadence.latency > before + POLL / 2.0 {
-                self.capacity.doubt();
-            }
         }
     }
 
@@ -304,12 +288,9 @@ impl Autoscaler {
             1.15,
         );
         follow(&mut stored.commit_seconds, self.cadence.interval, 2.1);
-        let times = stored
-            .measured_at
-            .map(seconds)
-            .zip(self.capacity.measured_at);
-        if !times.is_some_and(|(stored, real)| real - stored < MEASURED_AT_SLACK) {
-            stored.measured_at = self.capacity.measured_at.and_then(timestamp);
+        let is_current = |until: Timestamp| seconds(until) > self.observed_at;
+        if !(self.capacity.fresh_until.is_some() && stored.fresh_until.is_some_and(is_current)) {
+            stored.fresh_until = self.capacity.fresh_until.and_then(timestamp);
         }
     }
 }

@@ -2,19 +2,19 @@
 
 use std::collections::VecDeque;
 
+use super::POLL;
+
 /// What most clients do unless told otherwise.
 const USUAL_COMMIT_INTERVAL: f64 = 5.0;
-const INTERVALS_KEPT: usize = 16;
-const AGES_KEPT: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct Cadence {
-    intervals: Recent<INTERVALS_KEPT>,
-    ages: Recent<AGES_KEPT>,
+    intervals: Recent<16>,
+    ages: Recent<64>,
     /// Seconds between commits. No shorter than the time between readings.
     pub interval: Option<f64>,
-    /// How old an uncommitted message normally is just after a commit, as with batched writes.
-    pub latency: f64,
+    /// How old an uncommitted message may be just after a commit, as with buffered writes.
+    pub latency: Option<f64>,
 }
 
 impl Cadence {
@@ -22,14 +22,21 @@ impl Cadence {
         self.interval.unwrap_or(USUAL_COMMIT_INTERVAL)
     }
 
-    /// With sparse traffic a message waits for only part of an interval, hence the upper quartile.
-    pub fn saw_commit_after(&mut self, seconds: f64) {
-        self.interval = Some(self.intervals.quantile_with(seconds, 0.75));
+    pub fn latency(&self) -> f64 {
+        self.latency.unwrap_or(0.0)
     }
 
-    /// Call only while the group keeps up. Some pods may not, hence the lower quartile.
+    /// With sparse traffic a message waits for only part of an interval, hence the upper quartile.
+    pub fn saw_commit_after(&mut self, seconds: f64) {
+        let [_, upper] = self.intervals.quartiles_with(seconds);
+        self.interval = Some(upper);
+    }
+
+    /// Call only while the group keeps up. Some pods may not, hence the lower quartile. The timing
+    /// of the readings hides up to a poll of an age, which is allowed for unless ages are nil.
     pub fn saw_age_at_commit(&mut self, seconds: f64) {
-        self.latency = self.ages.quantile_with(seconds, 0.25);
+        let [lower, upper] = self.ages.quartiles_with(seconds);
+        self.latency = Some(lower + POLL.min(4.0 * upper));
     }
 }
 
@@ -37,13 +44,13 @@ impl Cadence {
 struct Recent<const N: usize>(VecDeque<f32>);
 
 impl<const N: usize> Recent<N> {
-    fn quantile_with(&mut self, value: f64, quantile: f64) -> f64 {
+    fn quartiles_with(&mut self, value: f64) -> [f64; 2] {
         if self.0.len() == N {
             self.0.pop_front();
         }
         self.0.push_back(value as f32);
         let mut values = Vec::from(self.0.clone());
-        let rank = (quantile * values.len() as f64) as usize;
-        f64::from(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+        values.sort_unstable_by(f32::total_cmp);
+        [1, 3].map(|quarters| values[quarters * values.len() / 4].into())
     }
 }

@@ -2,10 +2,15 @@
 
 /// Seconds over which samples are averaged.
 const SAMPLE_MEMORY: f64 = 30.0;
+/// Pod-seconds of evidence that are sound. They never fade by time alone, so that one sample cannot
+/// undo many.
+const SOUND_EVIDENCE: f64 = 15.0;
 /// Pod-seconds at the limit that make a measurement.
 const EVIDENCE: f64 = 1.5;
-/// Seconds after which a measurement is worth checking by a probe.
-const FRESH_FOR: f64 = 3600.0;
+/// Seconds after which a sound measurement is worth checking by a probe.
+const FRESH_FOR: f64 = 7200.0;
+/// The same for a hint or a single sample, which would waste pods for hours if it were too low.
+const LEAST_FRESH_FOR: f64 = 600.0;
 
 /// Work that pods did while never idle.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,31 +23,39 @@ pub(super) struct Sample {
 pub(super) struct Capacity {
     /// Messages per second. Only a lower bound until it is measured.
     pub rate: f64,
-    pub measured_at: Option<f64>,
+    pub fresh_until: Option<f64>,
     evidence: Sample,
     sampled_at: f64,
 }
 
 impl Capacity {
-    pub fn new(rate: f64, measured_at: Option<f64>) -> Self {
+    pub fn new(rate: f64, fresh_until: Option<f64>) -> Self {
         Self {
             rate,
-            measured_at: measured_at.filter(|_| rate > 0.0),
+            fresh_until: fresh_until.filter(|_| rate > 0.0),
             ..Self::default()
         }
+    }
+
+    pub fn hinted(rate: f64, now: f64) -> Self {
+        Self::new(rate, Some(now + LEAST_FRESH_FOR))
     }
 
     pub fn learn(&mut self, sample: Sample, now: f64) {
         if sample.seconds == 0.0 {
             return;
         }
-        let keep = ((self.sampled_at - now).min(0.0) / SAMPLE_MEMORY).exp();
+        let keep = ((self.sampled_at - now).min(0.0) / SAMPLE_MEMORY)
+            .exp()
+            .max((SOUND_EVIDENCE / self.evidence.seconds).min(1.0));
         self.evidence.messages = self.evidence.messages * keep + sample.messages;
         self.evidence.seconds = self.evidence.seconds * keep + sample.seconds;
         self.sampled_at = now;
         if self.evidence.seconds >= EVIDENCE {
             self.rate = self.evidence.messages / self.evidence.seconds;
-            self.measured_at = Some(now);
+            let soundness = (self.evidence.seconds / SOUND_EVIDENCE).min(1.0).powi(2);
+            let until = now + LEAST_FRESH_FOR.max(soundness * FRESH_FOR);
+            self.fresh_until = Some(until);
         }
     }
 
@@ -57,11 +70,11 @@ impl Capacity {
     }
 
     pub fn measured(&self) -> Option<f64> {
-        self.measured_at.map(|_| self.rate)
+        self.fresh_until.map(|_| self.rate)
     }
 
     pub fn is_fresh(&self, now: f64) -> bool {
-        self.measured_at.is_some_and(|at| now - at < FRESH_FOR)
+        self.fresh_until.is_some_and(|until| now < until)
     }
 }
 
@@ -86,7 +99,9 @@ mod tests {
     fn old_samples_give_way_to_new_ones() {
         let mut capacity = Capacity::default();
         capacity.learn(five_seconds_at(100.0), 0.0);
-        capacity.learn(five_seconds_at(50.0), 300.0);
+        for second in (300..500).step_by(5) {
+            capacity.learn(five_seconds_at(50.0), second.into());
+        }
 
         assert_eq!(capacity.measured().map(f64::round), Some(50.0));
     }

@@ -36,7 +36,7 @@ impl Changes {
         self.at.map_or(f64::INFINITY, |at| now - at)
     }
 
-    /// For how many seconds the load must have been low before pods are taken away.
+    /// For how many seconds half of the pods must have been spare before they are taken away.
     pub fn patience(&self, now: f64, policy: &Policy) -> f64 {
         let fade = |patience| patience * (-self.since(now) / PATIENCE_HALF_LIFE).exp2();
         self.patience

@@ -19,6 +19,8 @@ pub(super) struct Demand {
     pub rate: f64,
     /// The rate that two readings in a row have shown. A one-off dump does not raise it.
     pub confirmed: f64,
+    /// When a message last came.
+    pub arrived_at: f64,
     recent: Vec<f64>,
     recent_total: f64,
     /// How much lumpier arrivals are than independent messages would be, as a deviation.
@@ -29,10 +31,14 @@ pub(super) struct Demand {
 
 impl Demand {
     pub fn observe(&mut self, history: &History, remember_for: f64) {
+        if history.tracks().iter().any(|track| track.arrived > 0.0) {
+            self.arrived_at = history.now();
+        }
         self.observe_shares(history);
         let rate = self.present_rate(history);
         (self.rate, self.confirmed) = (rate, rate.min(self.rate));
         self.observe_noise(history);
+
         self.observe_peak(history, remember_for);
     }
 
@@ -72,7 +78,11 @@ impl Demand {
     }
 
     fn observe_peak(&mut self, history: &History, remember_for: f64) {
-        let (now, rate) = (history.now(), history.arrival_rate(STEADY_WINDOW));
+        // A mean alone would trail a drop, and pods would then go in several steps.
+        let (now, rate) = (
+            history.now(),
+            history.arrival_rate(STEADY_WINDOW).min(self.rate),
+        );
         while self
             .peaks
             .pop_back_if(|(_, lower)| *lower <= rate)

@@ -14,7 +14,7 @@ impl Situation<'_> {
             .or_else(|| self.at_maximum())
     }
 
-    fn storm(&self) -> Option<Hold> {
+    pub(super) fn storm(&self) -> Option<Hold> {
         let unsettled_for = self.since_change().min(self.now - self.law.settled_at);
         let unexplained = self.fleet.joined > 0 && !self.fleet.planned_restart;
         (unexplained && unsettled_for > STORM).then_some(Hold::Rebalancing)

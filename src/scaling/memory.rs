@@ -10,12 +10,12 @@ use super::proposal::significant;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Memory {
-    /// Messages per second that one pod handles. Without measuredAt, the least that it handles.
+    /// Messages per second that one pod handles. Without freshUntil, the least that it handles.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub capacity: Option<f64>,
-    /// Roughly when a pod was last seen working at its limit.
+    /// Roughly until when the measured capacity is trusted. After that, fewer pods are tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub measured_at: Option<Timestamp>,
+    pub fresh_until: Option<Timestamp>,
     /// The release that the capacity belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub release: Option<String>,

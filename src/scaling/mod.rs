@@ -1,7 +1,7 @@
 //! The control law: learns what a pod can do and proposes a count. No I/O and no clock.
 //!
 //! Each reading passes through `demand`, `pods`, `cadence` and `capacity`, which estimate.
-//! `undo`, `scale_out` and `scale_in` then decide, in that order. docs/autoscaling.md has the
+//! `zero`, `undo`, `scale_out` and `scale_in` then decide, in that order. docs/autoscaling.md has the
 //! reasoning.
 
 mod autoscaler;
@@ -15,17 +15,23 @@ mod memory;
 mod packing;
 mod pods;
 mod proposal;
+mod restart;
 mod scale_in;
 mod scale_out;
 mod situation;
 mod undo;
+mod zero;
 
 pub use autoscaler::Autoscaler;
 pub use inputs::{DEFAULT_COOLDOWN_DOWN, DEFAULT_COOLDOWN_UP, Fleet, Policy};
 pub use memory::{Memory, Trial};
+pub(crate) use proposal::Figure;
 pub use proposal::{Hold, Proposal, Reason};
 use situation::Situation;
 
 const POLL: f64 = crate::lag::POLL_INTERVAL.as_secs_f64();
 /// Seconds after which a reading no longer says how things are.
 const STALE_AFTER: f64 = 10.0;
+
+#[cfg(test)]
+mod tests;

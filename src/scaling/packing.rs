@@ -25,6 +25,15 @@ impl Packing {
         }
     }
 
+    /// The same partitions with all loads multiplied.
+    pub fn times(&self, factor: f64) -> Self {
+        Self {
+            total: self.total * factor,
+            hottest: self.hottest * factor,
+            ..*self
+        }
+    }
+
     /// Beyond this count a pod would own nothing.
     pub fn most_pods(&self) -> u32 {
         self.partitions.div_ceil(self.members_per_pod).max(1)

@@ -11,6 +11,10 @@ use crate::lag::{History, Track};
 
 /// Seconds beyond the normal latency that a message must have waited for its pod to be behind.
 const BEHIND: f64 = 0.5;
+/// Rates within this factor of each other may be the same, given how coarsely commits are timed.
+const IN_STEP: f64 = 1.25;
+/// The most seconds by which commits are believed to trail the processing by design.
+const MOST_LATENCY: f64 = 10.0;
 /// Seconds without a commit, while its pod had time for it, after which a partition is stuck.
 const STUCK_AFTER: f64 = 60.0;
 
@@ -31,10 +35,12 @@ pub(super) struct Pod {
 struct Reading {
     arrived: f64,
     advanced: f64,
-    /// The rest cover only the partitions that advanced.
+    /// This and the next two cover only the partitions that advanced.
     lag: f64,
     age: f64,
     waited: f64,
+    /// The least that its last commit shows it can do, in messages per second.
+    achieved: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,8 +59,8 @@ pub(super) struct Pods {
     pub overdue: bool,
     /// Whether partitions moved, or may have, since the reading before.
     pub disturbed: bool,
-    /// The least age that a commit in this reading left uncommitted.
-    pub least_age: Option<f64>,
+    pub disturbed_at: f64,
+
     owners: Vec<Option<u32>>,
     progress: Vec<Progress>,
 }
@@ -72,18 +78,16 @@ impl Pods {
         self.follow_assignment(history, fleet);
         self.sum_partitions(history, fleet, demand, cadence);
         let mut total = Sample::default();
-        self.least_age = None;
+
         for pod in &mut self.pods {
             pod.estimate_queue(history.elapsed(), capacity);
-            if self.disturbed {
+            if self.disturbed || history.now() - self.disturbed_at <= cadence.latency() {
                 continue;
             }
             if pod.reading.advanced > 0.0 {
-                let sample = pod.judge(history, cadence, capacity);
+                let sample = pod.judge(history, cadence, capacity, fleet.planned_restart);
                 total.messages += sample.messages;
                 total.seconds += sample.seconds;
-                let age = pod.reading.age;
-                self.least_age = Some(self.least_age.map_or(age, |least| least.min(age)));
             } else if pod.lag == 0.0 || pod.is_silent(history.now(), cadence) {
                 (pod.behind, pod.queue) = (false, 0.0);
             }
@@ -93,8 +97,10 @@ impl Pods {
 
     fn follow_assignment(&mut self, history: &History, fleet: &Fleet) {
         let gap = history.elapsed() > super::STALE_AFTER;
-        self.disturbed = !fleet.stable || gap || self.owners != fleet.owners;
+        self.disturbed =
+            !fleet.stable || gap || self.owners != fleet.owners || self.progress.is_empty();
         if self.disturbed {
+            self.disturbed_at = history.now();
             fleet.owners.clone_into(&mut self.owners);
             let count = self.owners.iter().flatten().max().map_or(0, |max| max + 1);
             self.pods = vec![Pod::default(); count as usize];
@@ -135,7 +141,8 @@ impl Pods {
             if progress.stuck {
                 continue;
             }
-            self.overdue |= now - progress.moved_at > 1.5 * interval + cadence.latency + 2.0 * POLL;
+            self.overdue |=
+                now - progress.moved_at > 1.5 * interval + cadence.latency() + 2.0 * POLL;
 
             let Some(pod) = pod else { continue };
             pod.share += demand.share(index);
@@ -165,6 +172,25 @@ impl Pods {
         tracks.filter_map(|(track, progress)| (progress.stuck && track.lag() > 1).then_some(track))
     }
 
+    pub fn best_pace(&self) -> f64 {
+        self.pods
+            .iter()
+            .map(|pod| pod.reading.achieved)
+            .fold(0.0, f64::max)
+    }
+
+    /// The mean age that this reading's commits left uncommitted, leaving out plain backlogs.
+    pub fn age_at_commit(&self) -> Option<f64> {
+        let judged = self
+            .pods
+            .iter()
+            .map(|pod| pod.reading)
+            .filter(|it| it.achieved > 0.0);
+        let ages = judged.map(|it| it.age).filter(|&age| age <= MOST_LATENCY);
+        let (sum, count) = ages.fold((0.0, 0.0), |(sum, count), age| (sum + age, count + 1.0));
+        (count > 0.0).then(|| sum / count)
+    }
+
     pub fn behind(&self) -> usize {
         self.pods.iter().filter(|pod| pod.behind).count()
     }
@@ -184,15 +210,26 @@ impl Pod {
         self.committed_at.is_some_and(|at| now - at > longest)
     }
 
-    fn judge(&mut self, history: &History, cadence: &mut Cadence, capacity: f64) -> Sample {
+    fn judge(
+        &mut self,
+        history: &History,
+        cadence: &mut Cadence,
+        capacity: f64,
+        restarting: bool,
+    ) -> Sample {
         let (now, reading) = (history.now(), self.reading);
         let since_commit = self.committed_at.replace(now).map(|at| now - at);
         let was_behind = self.behind;
-        self.behind = reading.age > cadence.latency + BEHIND;
+        let latency = cadence.latency.unwrap_or_else(|| {
+            // Until it is known, a pod that commits just what arrives may only be late.
+            let in_step = since_commit.is_some_and(|seconds| self.is_in_step(history, seconds));
+            if in_step { MOST_LATENCY } else { 0.0 }
+        });
+        self.behind = reading.age > latency + BEHIND;
 
         // A partition that did not advance may be stuck, so it counts only if the pod is busy.
         let uncommitted = if self.behind { self.lag } else { reading.lag };
-        let done_since = capacity * (cadence.latency + history.elapsed() / 2.0);
+        let done_since = capacity * (cadence.latency() + history.elapsed() / 2.0);
         let at_most = (uncommitted - done_since).max(0.0);
         self.queue = if self.behind {
             at_most
@@ -203,17 +240,33 @@ impl Pod {
         let Some(seconds) = since_commit else {
             return Sample::default();
         };
-        cadence.saw_commit_after(if self.behind {
-            seconds.min(reading.waited)
-        } else {
-            reading.waited
-        });
+        self.reading.achieved = reading.advanced / (seconds + history.elapsed());
+        if !restarting {
+            cadence.saw_commit_after(if self.behind {
+                seconds.min(reading.waited)
+            } else {
+                reading.waited
+            });
+        }
+        // A long interval holds a pause, such as a restart, and would make the pod look slow.
+        let longest = cadence.commit_interval() * if restarting { 1.0 } else { 2.0 };
+        let paused = seconds > longest + history.elapsed() / 2.0 || (restarting && !was_behind);
         // A message that was waiting at the last commit and still is shows that it never idled.
-        let never_idle = was_behind || reading.age + history.elapsed() >= seconds + cadence.latency;
-        if !(self.behind && never_idle) {
+        let waited_throughout = reading.age + history.elapsed() >= seconds + cadence.latency();
+        if paused || !self.behind || !(was_behind || waited_throughout) {
             return Sample::default();
         }
         let messages = reading.advanced;
         Sample { messages, seconds }
+    }
+
+    /// Whether it committed about what arrived for it.
+    fn is_in_step(&self, history: &History, seconds: f64) -> bool {
+        let (committed, arrived) = (
+            self.reading.advanced,
+            self.share * history.arrival_rate(seconds) * seconds,
+        );
+        let (fewer, more) = (committed.min(arrived), committed.max(arrived));
+        more < IN_STEP * fewer + 2.0 * more.sqrt()
     }
 }

@@ -17,6 +17,8 @@ pub struct Proposal {
 pub enum Reason {
     /// Messages wait and there is no pod.
     MessagesWaiting,
+    /// Nothing arrives, nothing waits, and the minimum is zero.
+    Idle,
     /// More arrives than the busiest pod can handle.
     ArrivalRate,
     /// The pods keep up with arrivals, but would take too long over what is waiting.
@@ -34,6 +36,7 @@ impl Reason {
     pub fn as_str(&self) -> &'static str {
         match self {
             Self::MessagesWaiting => "MessagesWaiting",
+            Self::Idle => "Idle",
             Self::ArrivalRate => "ArrivalRate",
             Self::Backlog => "Backlog",
             Self::SpareCapacity => "SpareCapacity",
@@ -132,7 +135,7 @@ impl fmt::Display for Hold {
 
 /// A number to three significant digits or fewer, with its thousands marked.
 #[derive(Clone, Copy)]
-pub(super) struct Figure(pub f64);
+pub(crate) struct Figure(pub f64);
 
 impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

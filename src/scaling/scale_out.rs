@@ -4,42 +4,39 @@ use super::packing::Packing;
 use super::pods::Pod;
 use super::proposal::Figure;
 use super::{Proposal, Reason, Situation};
+use crate::lag::Track;
 
-/// The part of the target delay that a pod's queue may be heading for. The rest is for rebalancing.
-const TRIGGER: f64 = 0.3;
+/// The part of the target delay that a pod's queue may be heading for.
+const TRIGGER: f64 = 0.1;
 /// Seconds beyond a pod's start that the queue is projected, to catch a slow build-up early.
 const LOOK_AHEAD: f64 = 30.0;
 /// Seconds from a pod's joining to its first message.
 pub(super) const REBALANCE: f64 = 3.0;
 /// A backlog is to be gone within this many target delays.
-const DRAIN: f64 = 2.0;
+pub(super) const DRAIN: f64 = 2.0;
 /// Arrivals must exceed capacity by this factor to count without a commit to prove it.
 const OVERLOAD: f64 = 1.1;
-/// The same for a capacity that may be out of date, which a probe exceeds on purpose.
-const STALE_OVERLOAD: f64 = 2.0;
-/// The least growth that is worth a second step while pods are starting, or during a rollout.
-const FURTHER_STEP: f64 = 1.2;
+/// A pod is assumed to have this much more capacity than an old measurement or a lower bound says.
+/// A probe exceeds those on purpose.
+const BENEFIT_OF_DOUBT: f64 = 2.0;
+/// The least growth that is worth a second step while pods are starting.
+const FURTHER_STEP: f64 = 1.5;
+/// The growth in arrivals that counts as real during a planned restart.
+const REAL_GROWTH: f64 = 1.2;
 
 impl Situation<'_> {
-    pub(super) fn wake(&self) -> Option<Proposal> {
-        let lag = self.history.summary()?.lag;
-        let why = format_args!("{} messages waiting", Figure(lag as f64));
-        (lag > 0).then(|| Proposal::new(0, self.fewest(), Reason::MessagesWaiting, why))
-    }
-
     pub(super) fn scale_out(&self) -> Option<Proposal> {
         let (law, from) = (self.law, self.fleet.replicas);
-        let capacity = law.capacity.measured()?;
+        let measured = law.capacity.measured();
+        let capacity = measured.or_else(|| self.guessed_capacity())?;
         let pods = &law.pods.pods;
         if self.since_change() < self.policy.cooldown_up.as_secs_f64()
-            || !pods.iter().any(|pod| self.is_in_danger(pod, capacity))
+            || self.storm().is_some()
+            || !pods.iter().any(|pod| self.is_in_danger(pod))
         {
             return None;
         }
         let replicas = self.count_needed(capacity).min(self.most());
-        if replicas <= from {
-            return None;
-        }
         let reason = if law.pods.busiest_share() * law.demand.rate > capacity {
             Reason::ArrivalRate
         } else {
@@ -47,32 +44,37 @@ impl Situation<'_> {
         };
         let longest_queue = pods.iter().map(|pod| pod.queue).fold(0.0, f64::max);
         let why = format_args!(
-            "{} msg/s arriving, a pod does {}, {:.0} s of backlog",
+            "{} msg/s arriving, a pod does {}{}, {:.0} s of backlog",
             Figure(law.demand.rate),
+            if measured.is_some() { "" } else { "perhaps " },
             Figure(capacity),
             longest_queue / capacity,
         );
-        Some(Proposal::new(from, replicas, reason, why))
+        (replicas > from).then(|| Proposal::new(from, replicas, reason, why))
     }
 
-    fn is_in_danger(&self, pod: &Pod, capacity: f64) -> bool {
-        let load = pod.share * self.law.demand.confirmed;
-        if !self.law.capacity.is_fresh(self.now) {
-            return self.law.restart.is_none() && load > STALE_OVERLOAD * capacity;
-        }
-        if let Some(restart) = &self.law.restart {
-            let grown = self.law.demand.confirmed > FURTHER_STEP * restart.rate_before;
-            return grown && load > OVERLOAD * capacity;
+    /// A measurement takes one or two commits. Where those would use up the target delay, guess.
+    fn guessed_capacity(&self) -> Option<f64> {
+        let too_slow = 1.5 * self.law.cadence.commit_interval() > self.target_delay();
+        let guess = BENEFIT_OF_DOUBT * self.law.capacity.rate;
+        (too_slow && guess > 0.0 && !self.fleet.stateful && self.law.restart.is_none())
+            .then_some(guess)
+    }
+
+    fn is_in_danger(&self, pod: &Pod) -> bool {
+        let (law, capacity) = (self.law, self.law.capacity.rate);
+        let load = pod.share * law.demand.confirmed;
+        let fresh = law.capacity.is_fresh(self.now);
+        let margin = if fresh { OVERLOAD } else { BENEFIT_OF_DOUBT };
+        let overloaded = load > margin * capacity && pod.queue > 0.0;
+        if let Some(restart) = &law.restart {
+            let grown = law.demand.confirmed > REAL_GROWTH * restart.rate_before;
+            return overloaded && grown && load > REAL_GROWTH * capacity;
         }
         let projected = pod.queue + (load - capacity) * (self.start_seconds() + LOOK_AHEAD);
-        let overloaded = load > OVERLOAD * capacity && pod.queue > 0.0;
-        let too_long = TRIGGER * self.target_delay() * capacity;
-        overloaded || (pod.behind && projected > too_long) || self.is_swamped(pod, capacity)
-    }
-
-    /// A dump needs no projection: what is waiting already takes too long.
-    fn is_swamped(&self, pod: &Pod, capacity: f64) -> bool {
-        pod.behind && pod.queue > self.target_delay() * capacity
+        let whole_target = self.target_delay() * capacity;
+        let too_long = projected > TRIGGER * whole_target || pod.queue > whole_target;
+        overloaded || (fresh && pod.behind && too_long)
     }
 
     fn count_needed(&self, capacity: f64) -> u32 {
@@ -109,7 +111,7 @@ impl Situation<'_> {
     fn loads_with_backlog(&self, capacity: f64) -> Vec<f64> {
         let law = self.law;
         let lead = self.start_seconds() + REBALANCE;
-        let load = |(partition, track): (usize, &crate::lag::Track)| {
+        let load = |(partition, track): (usize, &Track)| {
             if law.pods.is_stuck(partition) {
                 return 0.0;
             }

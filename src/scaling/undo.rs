@@ -52,7 +52,9 @@ impl Situation<'_> {
 
     /// Whether the throughput was measured wholly with the present pods.
     fn has_found_its_pace(&self) -> bool {
-        let steady_for = self.since_change().min(self.now - self.law.disturbed_at);
+        let steady_for = self
+            .since_change()
+            .min(self.now - self.law.pods.disturbed_at);
         self.fleet.is_complete() && steady_for >= SETTLE + self.law.throughput_window()
     }
 
@@ -87,6 +89,6 @@ pub(super) fn trial_after(
             vindicated: true,
             ..trial
         }),
-        Reason::MessagesWaiting | Reason::SpareCapacity | Reason::Probe => None,
+        Reason::MessagesWaiting | Reason::Idle | Reason::SpareCapacity | Reason::Probe => None,
     }
 }
