@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Interval;
+use super::{Interval, Schedule};
 use crate::scaling;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -12,10 +12,18 @@ use crate::scaling;
     "rule": "!has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",
     "fieldPath": ".minReplicas",
     "message": "must not be above maxReplicas",
+}, {
+    "rule": "!has(self.maxReplicas) || !has(self.fallbackReplicas) || self.fallbackReplicas <= self.maxReplicas",
+    "fieldPath": ".fallbackReplicas",
+    "message": "must not be above maxReplicas",
+}, {
+    "rule": "!has(self.maxReplicas) || !has(self.schedules) || self.schedules.all(it, it.replicas <= self.maxReplicas)",
+    "fieldPath": ".schedules",
+    "message": "replicas must not be above maxReplicas",
 }]))]
 pub struct Autoscaling {
-    /// The fewest pods.
-    #[schemars(range(min = 1, max = 1000))]
+    /// The fewest pods. With 0 an idle group sleeps, and the first message wakes it.
+    #[schemars(range(max = 1000))]
     pub min_replicas: u32,
     /// The most pods. By default, as many as can own a partition.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,6 +39,14 @@ pub struct Autoscaling {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0.001))]
     pub capacity_hint: Option<f64>,
+    /// A floor for as long as Kafka cannot be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 1000))]
+    pub fallback_replicas: Option<u32>,
+    /// Floors by the clock.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 32))]
+    pub schedules: Vec<Schedule>,
 }
 
 impl Default for Autoscaling {
@@ -41,6 +57,8 @@ impl Default for Autoscaling {
             cooldown: Cooldown::default(),
             target_lag: None,
             capacity_hint: None,
+            fallback_replicas: None,
+            schedules: vec![],
         }
     }
 }

@@ -17,8 +17,9 @@ use super::Interval;
 }]))]
 pub struct Client {
     /// How settings are spelled: `Librdkafka` and `Java` get `KAFKA_<PROPERTY>` variables, and
-    /// `Spring` gets Spring Boot's.
-    pub profile: Profile,
+    /// `Spring` gets Spring Boot's. Required with a template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
     /// The group protocol: `Classic`, or `Consumer` (KIP-848).
     #[serde(default)]
     pub protocol: Protocol,
@@ -82,16 +83,28 @@ fn map_of_scalars(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "object", "additionalProperties": {"x-kubernetes-preserve-unknown-fields": true}})
 }
 
+impl Default for Client {
+    fn default() -> Self {
+        serde_json::from_value(Value::Object(Default::default()))
+            .expect("every field has a default")
+    }
+}
+
 impl Client {
+    /// A workload that is only scaled is taken to have Kafka's own client.
+    pub fn profile(&self) -> Profile {
+        self.profile.unwrap_or(Profile::Java)
+    }
+
     pub fn is_static(&self) -> bool {
         self.static_membership
-            .unwrap_or(self.profile == Profile::Librdkafka)
+            .unwrap_or(self.profile() == Profile::Librdkafka)
     }
 
     /// librdkafka hides open transactions unless told otherwise; Java shows them.
     pub fn reads_committed(&self) -> bool {
         self.isolation_level
-            .map_or(self.profile == Profile::Librdkafka, |level| {
+            .map_or(self.profile() == Profile::Librdkafka, |level| {
                 level == IsolationLevel::ReadCommitted
             })
     }

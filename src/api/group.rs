@@ -1,5 +1,8 @@
 //! The top of the spec.
 
+// Clippy takes printer columns of one type for a repeated attribute.
+#![allow(clippy::duplicated_attributes)]
+
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::{CustomResource, ResourceExt};
 use schemars::JsonSchema;
@@ -7,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Autoscaling, Client, ConsumerGroupStatus, Interval, PodTemplate, Rollout, VolumeClaimTemplate,
+    Autoscaling, Client, ConsumerGroupStatus, Interval, PodTemplate, Rollout, ScaleTarget,
+    VolumeClaimTemplate,
 };
 
 /// A Kafka consumer group, and the pods that are its members.
@@ -54,6 +58,18 @@ use super::{
     )
 )]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "has(self.template) != has(self.scaleTargetRef)",
+    "message": "needs either template, to run the pods, or scaleTargetRef, to scale somebody else's",
+}, {
+    "rule": "!has(self.template) || has(self.topics) || has(self.topicPattern)",
+    "fieldPath": ".topics",
+    "message": "topics or topicPattern is required with a template",
+}, {
+    "rule": "!has(self.template) || has(self.client.profile)",
+    "fieldPath": ".client.profile",
+    "message": "is required with a template: Librdkafka, Java or Spring",
+}]))]
 pub struct ConsumerGroupSpec {
     /// The Kafka cluster.
     pub kafka: Kafka,
@@ -63,13 +79,20 @@ pub struct ConsumerGroupSpec {
         "message": "cannot change, since another group has other offsets; create a new ConsumerGroup",
     }]))]
     pub group_id: String,
-    /// The topics that the group must read. The application subscribes to them itself.
+    /// The topics that the group must read. The application subscribes to them itself. With
+    /// `scaleTargetRef`, by default those that the members read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(min = 1, max = 1000), inner(pattern("^[a-zA-Z0-9._-]{1,249}$")))]
     pub topics: Vec<String>,
+    /// A regular expression for more topics. It must match the whole name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 1000))]
+    pub topic_pattern: Option<String>,
     /// How long a message may wait. Scaling and rollouts both work from it.
     #[serde(default = "default_target_delay")]
     pub target_delay: Interval,
     /// The consumer settings, and how they reach the application.
+    #[serde(default)]
     pub client: Client,
     /// The number of pods without `autoscaling`, and a floor with it.
     #[serde(default = "default_replicas")]
@@ -88,7 +111,11 @@ pub struct ConsumerGroupSpec {
     #[serde(default)]
     pub readiness_gate: bool,
     /// The pods, as in a StatefulSet.
-    pub template: PodTemplate,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<PodTemplate>,
+    /// In place of `template`, a workload to scale. Nothing else of it is touched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale_target_ref: Option<ScaleTarget>,
     /// Volumes that each pod keeps across restarts, as in a StatefulSet.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub volume_claim_templates: Vec<VolumeClaimTemplate>,

@@ -7,6 +7,8 @@ mod group;
 mod interval;
 mod pod;
 mod rollout;
+mod scale_target;
+mod schedule;
 mod status;
 mod validation;
 
@@ -17,7 +19,10 @@ pub use group::{ConsumerGroup, ConsumerGroupSpec, DisruptionBudget, Kafka};
 pub use interval::Interval;
 pub use pod::{Container, EnvVar, PodTemplate, VolumeClaimTemplate};
 pub use rollout::{RequestedStrategy, Rollout};
+pub use scale_target::{ScaleTarget, TargetKind};
+pub use schedule::Schedule;
 pub use status::{
-    ConsumerGroupStatus, Failure, Phase, RolloutStatus, ScalingDecision, Strategy, Wave, WavePod,
+    ConsumerGroupStatus, Failure, Phase, RolloutStatus, ScalingDecision, Sleep, StartOffset,
+    Strategy, Wave, WavePod,
 };
-pub use validation::{PIN_ANNOTATION, SpecError};
+pub use validation::{PIN_ANNOTATION, SpecError, topic_regex};

@@ -45,6 +45,12 @@ pub struct ConsumerGroupStatus {
     /// What the autoscaler has learned. Present while the count is the autoscaler's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub autoscaling: Option<scaling::Memory>,
+    /// Present while the autoscaler has the group at zero pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sleep: Option<Sleep>,
+    /// The topics that the members were last seen to read, when the spec names none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub topics: Vec<String>,
     /// The present or last rollout.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<RolloutStatus>,
@@ -153,4 +159,24 @@ pub struct Failure {
     pub attempt: String,
     /// What went wrong.
     pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Sleep {
+    /// When the pods were told to stop.
+    pub since: Timestamp,
+    /// Where to start on the partitions that had messages and no commit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub start_offsets: Vec<StartOffset>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct StartOffset {
+    /// The topic.
+    pub topic: String,
+    /// The partition.
+    pub partition: i32,
+    /// The first offset to read.
+    pub offset: i64,
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
+use regex::{Regex, RegexBuilder};
 
 use super::rollout::share_of;
-use super::{Client, ConsumerGroup, ConsumerGroupSpec, Kafka, Profile, Protocol};
+use super::{Client, ConsumerGroup, ConsumerGroupSpec, Kafka, PodTemplate, Profile, Protocol};
 
 pub const PIN_ANNOTATION: &str = "evenkeel.dev/pinned-replicas";
 const MAX_REPLICAS: u32 = 1000;
@@ -42,8 +43,17 @@ impl ConsumerGroup {
         self.pinned_replicas()?;
         self.spec.kafka.brokers()?;
         validate_limits(&self.spec)?;
+        self.spec
+            .topic_pattern
+            .as_deref()
+            .map(topic_regex)
+            .transpose()?;
+        validate_scaling(&self.spec)?;
+        let Some(template) = &self.spec.template else {
+            return Ok(());
+        };
         validate_client(&self.spec.client)?;
-        validate_pods(&self.spec)
+        validate_pods(&self.spec, template)
     }
 
     pub fn pinned_replicas(&self) -> Result<Option<u32>, SpecError> {
@@ -115,6 +125,45 @@ fn validate_limits(spec: &ConsumerGroupSpec) -> Result<(), SpecError> {
     )
 }
 
+/// Matches whole names, as Kafka's Java client and the broker do.
+pub fn topic_regex(pattern: &str) -> Result<Regex, SpecError> {
+    let build = |pattern: &str| RegexBuilder::new(pattern).size_limit(1 << 20).build();
+    // Alone first, or `a)(b` would pass.
+    build(pattern)
+        .and_then(|_| build(&format!("^(?:{pattern})$")))
+        .map_err(|error| SpecError::new("spec.topicPattern", error.to_string()))
+}
+
+fn validate_scaling(spec: &ConsumerGroupSpec) -> Result<(), SpecError> {
+    for (index, schedule) in spec
+        .autoscaling
+        .iter()
+        .flat_map(|autoscaling| &autoscaling.schedules)
+        .enumerate()
+    {
+        let located = |error: SpecError| {
+            SpecError::new(
+                format!("spec.autoscaling.schedules[{index}].{}", error.field),
+                error.cause,
+            )
+        };
+        schedule.is_active(Timestamp::UNIX_EPOCH).map_err(located)?;
+    }
+    let Some(target) = &spec.scale_target_ref else {
+        return Ok(());
+    };
+    let (group, version) = target.kind.group_and_version();
+    let implied = format!("{group}/{version}");
+    require(
+        target
+            .api_version
+            .as_ref()
+            .is_none_or(|given| *given == implied),
+        "spec.scaleTargetRef.apiVersion",
+        &format!("must be {implied}"),
+    )
+}
+
 fn validate_client(client: &Client) -> Result<(), SpecError> {
     let intervals = [
         ("spec.client.sessionTimeout", Some(client.session_timeout)),
@@ -135,7 +184,7 @@ fn validate_client(client: &Client) -> Result<(), SpecError> {
         "spec.client.assignor",
         "brokers have no RoundRobin assignor for the Consumer protocol; leave it out, or use Range",
     )?;
-    if client.profile != Profile::Librdkafka {
+    if client.profile() != Profile::Librdkafka {
         return Ok(());
     }
     require(
@@ -158,8 +207,8 @@ fn validate_client(client: &Client) -> Result<(), SpecError> {
     )
 }
 
-fn validate_pods(spec: &ConsumerGroupSpec) -> Result<(), SpecError> {
-    let pod = &spec.template.spec;
+fn validate_pods(spec: &ConsumerGroupSpec, template: &PodTemplate) -> Result<(), SpecError> {
+    let pod = &template.spec;
     require(
         !pod.containers.is_empty(),
         "spec.template.spec.containers",
@@ -228,6 +277,8 @@ mod tests {
                 "spec.kafka.bootstrapServers",
             ),
             (json!({"targetDelay": "0s"}), "spec.targetDelay"),
+            (json!({"topicPattern": "*orders"}), "spec.topicPattern"),
+            (json!({"topicPattern": "a)(b"}), "spec.topicPattern"),
             (
                 json!({"rollout": {"waveSize": "0%"}}),
                 "spec.rollout.waveSize",

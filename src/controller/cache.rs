@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
 use k8s_openapi::api::core::v1::{Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::core::{DeserializeGuard, NamespaceResourceScope};
@@ -71,6 +72,15 @@ impl<T> Index<T> {
             .get(key)
             .map(|shelf| shelf.values().cloned().collect())
             .unwrap_or_default()
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<T>> {
+        let shelves = self.shelves.read();
+        shelves
+            .iter()
+            .filter(|(key, _)| key.0 == namespace)
+            .flat_map(|(_, shelf)| shelf.values().cloned())
+            .collect()
     }
 
     pub fn get(&self, key: &Key, name: &str) -> Option<Arc<T>> {
@@ -177,6 +187,25 @@ pub struct Cache {
     pub pods: Index<PodView>,
     /// Everybody's, since ours must yield to another. Filed under [`namespace_key`].
     pub budgets: Index<PodDisruptionBudget>,
+    /// Likewise.
+    pub autoscalers: Index<Hpa>,
+}
+
+pub struct Hpa {
+    pub name: String,
+    pub kind: String,
+    pub target: String,
+}
+
+impl Hpa {
+    fn of(hpa: HorizontalPodAutoscaler) -> Option<Self> {
+        let (name, target) = (hpa.name_any(), hpa.spec?.scale_target_ref);
+        Some(Self {
+            name,
+            kind: target.kind,
+            target: target.name,
+        })
+    }
 }
 
 pub fn namespace_key(namespace: &str) -> Key {
@@ -226,6 +255,13 @@ impl Cache {
                 Some,
                 &changed
             ),
+            self.autoscalers.fill(
+                api(client, namespace),
+                all(),
+                |_| String::new(),
+                Hpa::of,
+                &changed
+            ),
         );
     }
 
@@ -235,7 +271,8 @@ impl Cache {
             self.sets.listed(),
             self.services.listed(),
             self.pods.listed(),
-            self.budgets.listed()
+            self.budgets.listed(),
+            self.autoscalers.listed()
         );
     }
 }

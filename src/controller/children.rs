@@ -62,6 +62,13 @@ impl Live {
         })
     }
 
+    /// Deletes the children. The pods follow their StatefulSet.
+    pub async fn delete(&self, writer: &Writer) -> Result<(), Error> {
+        delete(writer, &writer.cache.sets, self.set.as_deref()).await?;
+        delete(writer, &writer.cache.services, self.service.as_deref()).await?;
+        delete(writer, &writer.cache.budgets, self.budget.as_deref()).await
+    }
+
     /// Somebody else's budget that selects pods with these labels, or that has taken the name.
     pub fn other_budget(&self, name: &str, labels: &BTreeMap<String, String>) -> Option<String> {
         let selects = |budget: &PodDisruptionBudget| {
@@ -75,6 +82,24 @@ impl Live {
             .find(|budget| selects(budget) || budget.name_any() == name)
             .map(|budget| budget.name_any())
     }
+}
+
+async fn delete<K: Watched>(
+    writer: &Writer,
+    index: &Index<K>,
+    object: Option<&K>,
+) -> Result<(), Error> {
+    let Some(object) = object.filter(|object| object.meta().deletion_timestamp.is_none()) else {
+        return Ok(());
+    };
+    writer
+        .delete::<K, K>(
+            &K::kind(&()),
+            index,
+            &object.name_any(),
+            &object.uid().unwrap_or_default(),
+        )
+        .await
 }
 
 /// The cache holds only objects with our label, so a miss has to be checked.
@@ -101,10 +126,9 @@ async fn find<K: Watched>(
 pub struct Children(HashMap<String, (String, String)>);
 
 impl Children {
-    pub fn has_verified(&self, set: &StatefulSet) -> bool {
-        self.0
-            .get("StatefulSet")
-            .is_some_and(|(_, live)| *live == fingerprint(set))
+    pub fn has_verified(&self, live: &Live) -> bool {
+        let agreed = self.0.get("StatefulSet").zip(live.set.as_deref());
+        agreed.is_some_and(|((_, digest), set)| *digest == fingerprint(set))
     }
 
     /// `budget` is `None` if there is to be none.
@@ -133,28 +157,17 @@ impl Children {
         .await?;
         self.ensure(writer, &cache.sets, live.set.as_deref(), &set)
             .await?;
-        match (budget, &live.budget) {
-            (Some(budget), live) => {
+        match budget {
+            Some(budget) => {
                 self.ensure(
                     writer,
                     &cache.budgets,
-                    live.as_deref(),
+                    live.budget.as_deref(),
                     &children::disruption_budget(identity, budget),
                 )
                 .await
             }
-            (None, Some(live)) => {
-                let uid = live.uid().unwrap_or_default();
-                writer
-                    .delete::<PodDisruptionBudget, _>(
-                        "PodDisruptionBudget",
-                        &cache.budgets,
-                        &live.name_any(),
-                        &uid,
-                    )
-                    .await
-            }
-            (None, None) => Ok(()),
+            None => delete(writer, &cache.budgets, live.budget.as_deref()).await,
         }
     }
 

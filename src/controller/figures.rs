@@ -2,13 +2,14 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::api::{ConsumerGroupStatus, OffsetReset};
+use crate::api::{ConsumerGroup, ConsumerGroupStatus, OffsetReset};
 use crate::lag::{History, POLL_INTERVAL, Summary};
-use crate::plan::{Advice, Owners, policy};
+use crate::plan::{Advice, Findings, Owners, policy};
 use crate::scaling::{Autoscaler, Policy, Proposal};
 use crate::view::View;
 
 const REFRESH_WHEN_BEHIND: SignedDuration = SignedDuration::from_secs(4);
+const MAX_TOPICS: usize = 1000;
 const REFRESH: SignedDuration = SignedDuration::from_secs(20);
 
 pub struct Figures {
@@ -32,9 +33,12 @@ impl Figures {
         }
     }
 
-    pub fn advise(&mut self, view: &View) -> Advice {
+    pub fn advise(&mut self, group: &ConsumerGroup, view: &View, findings: &Findings) -> Advice {
         let owners = Owners::of(view);
-        let (fleet, policy) = (owners.fleet(view), policy(view.spec));
+        let (fleet, policy) = (
+            owners.fleet(view),
+            policy(group, view, findings).map(|(policy, _)| policy),
+        );
         let offsets = view.witness.offsets();
         // Readings come faster while pods change, but the law is made for one pace.
         let due = |at: Timestamp| {
@@ -68,6 +72,9 @@ impl Figures {
                     .propose(&self.history, &fleet, &policy, view.now)
             }),
             hold: self.autoscaler.hold(),
+            is_idle: self
+                .summary
+                .is_some_and(|summary| summary.lag == 0 && summary.arrival_rate == 0.0),
             memory: self.autoscaler.memory(),
             commit_interval: self.autoscaler.commit_interval(),
         }
@@ -100,6 +107,18 @@ impl Figures {
             .summary
             .as_ref()
             .map(|summary| summary.delay_seconds.round() as u64);
+
+        if !view.spec.topics.is_empty() || view.spec.topic_pattern.is_some() {
+            status.topics.clear();
+        } else if let Some(offsets) = view.witness.offsets() {
+            status.topics = offsets
+                .partitions
+                .iter()
+                .filter(|partition| partition.id.index == 0)
+                .map(|partition| partition.id.topic.to_string())
+                .take(MAX_TOPICS)
+                .collect();
+        }
 
         let without_figures = |status: &ConsumerGroupStatus| ConsumerGroupStatus {
             lag: status.lag.map(|_| 0),

@@ -36,6 +36,7 @@ impl Address {
             subscription: Subscription {
                 group: spec.group_id.clone(),
                 topics,
+                pattern: spec.topic_pattern.clone(),
                 read_committed: spec.client.reads_committed(),
             },
         })
@@ -68,11 +69,17 @@ struct Configured {
 }
 
 impl Link {
-    pub fn open(clusters: &Clusters, address: Address, wake: Arc<Notify>) -> Result<Self, Fault> {
+    pub fn open(
+        clusters: &Clusters,
+        address: Address,
+        learned: Vec<String>,
+        wake: Arc<Notify>,
+    ) -> Result<Self, Fault> {
         let cluster = clusters
             .connect(address.brokers.clone())
             .map_err(|error| Fault::new(error.reason(), error.to_string()))?;
-        let observer = Observer::start(cluster.clone(), address.subscription.clone(), wake);
+        let observer =
+            Observer::start(cluster.clone(), address.subscription.clone(), learned, wake);
         Ok(Self {
             address,
             cluster,

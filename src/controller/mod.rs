@@ -3,6 +3,8 @@
 mod cache;
 mod children;
 mod figures;
+mod guest;
+mod keeper;
 mod link;
 mod steps;
 mod supervisor;
@@ -51,6 +53,11 @@ impl Error {
     /// Whether the object is gone or has changed, which the next pass will see.
     fn is_outdated(&self) -> bool {
         matches!(self.code(), Some(404 | 409))
+    }
+
+    /// An objection, or a denial such as by a quota.
+    fn is_refusal(&self) -> bool {
+        self.is_objection() || self.code() == Some(403)
     }
 
     /// Whether the API server finds the object itself wrong, so that trying again cannot help.

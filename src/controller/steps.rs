@@ -110,9 +110,7 @@ impl Steps {
                         .announce(Notice::warning("SuccessorRefused", message))
                         .await;
                 }
-                (Step::CreateRelief { .. }, Err(error))
-                    if error.code() == Some(403) || error.is_objection() =>
-                {
+                (Step::CreateRelief { .. }, Err(error)) if error.is_refusal() => {
                     self.relief_refused = Some((clock::now(), error.to_string()));
                 }
                 (_, Err(error)) if !error.is_outdated() => failure = Err(error),

@@ -7,7 +7,9 @@ use kube::api::Patch;
 use super::Error;
 use super::cache::Watched;
 use super::writer::{Writer, apply_params, bounded};
-use crate::plan::Fault;
+use crate::plan::{Fault, Findings};
+use crate::rollout::Target;
+use crate::view::View;
 use crate::workload::{Release, children};
 
 /// An answer can change with no change to the release, as when a namespace's policy does.
@@ -26,8 +28,33 @@ pub struct Vetting {
 }
 
 impl Vetting {
+    /// Passes a target on unless the API server objects to it, and notes whether there is a way back.
+    pub async fn vet(
+        &mut self,
+        writer: &Writer,
+        view: &View<'_>,
+        target: Target,
+        findings: &mut Findings,
+    ) -> Result<Result<Target, Fault>, Error> {
+        let digest = &target.release.digest;
+        match view.set.and_then(|set| set.last_good.as_ref()) {
+            Some(good) if good.digest == *digest => return Ok(Ok(target)),
+            Some(good) => {
+                findings.missing_reference = self.missing_reference(writer, good, view.now).await?
+            }
+            None => {}
+        }
+        if view.set.is_some_and(|set| set.release == *digest) {
+            return Ok(Ok(target));
+        }
+        Ok(self
+            .objection(writer, &target.release, view.now)
+            .await?
+            .map_or(Ok(target), Err))
+    }
+
     /// A dry run of a pod, so that a template that can never run costs no running pod.
-    pub async fn objection(
+    async fn objection(
         &mut self,
         writer: &Writer,
         release: &Release,
@@ -56,7 +83,7 @@ impl Vetting {
     }
 
     /// A ConfigMap or Secret that the release needs and that does not exist.
-    pub async fn missing_reference(
+    async fn missing_reference(
         &mut self,
         writer: &Writer,
         release: &Release,

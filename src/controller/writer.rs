@@ -171,6 +171,12 @@ impl Writer {
         .map(drop)
     }
 
+    pub async fn announce_all(&self, notices: Vec<Notice>) {
+        for notice in notices {
+            self.announce(notice).await;
+        }
+    }
+
     /// An event is not worth failing a pass for.
     pub async fn announce(
         &self,

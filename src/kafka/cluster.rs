@@ -10,6 +10,7 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{ClientConfig, ClientContext, Offset};
 
 use super::ffi::{Admin, PartitionOffsets};
+use super::topics::TopicList;
 use super::{Error, Subscription};
 use crate::clock;
 use crate::lag::{self, GroupState, Membership, Offsets, PartitionId, Position};
@@ -38,6 +39,7 @@ impl Clusters {
         let cluster = Arc::new(Cluster {
             admin: Admin::new(client)?,
             brokers: brokers.clone(),
+            topic_list: TopicList::default(),
         });
         clusters.retain(|_, cluster| cluster.strong_count() > 0);
         clusters.insert(brokers, Arc::downgrade(&cluster));
@@ -68,6 +70,7 @@ impl ClientContext for LastFailure {
 pub struct Cluster {
     admin: Admin<LastFailure>,
     pub(super) brokers: Vec<String>,
+    pub(super) topic_list: TopicList,
 }
 
 impl Cluster {
@@ -97,20 +100,21 @@ impl Cluster {
         }
     }
 
-    /// The offsets of the topics that exist, and the names of those that do not.
+    /// The offsets of the topics that exist, and the names of the declared ones that do not.
     pub(super) async fn offsets(
         &self,
         subscription: &Subscription,
+        topics: &[String],
     ) -> Result<(Offsets, Vec<String>), Error> {
         let group = &subscription.group;
         let explain = |code| self.explain(code, group);
         let (mut all, mut led, mut missing) = (vec![], vec![], vec![]);
-        for topic in self
-            .admin
-            .describe_topics(&subscription.topics)
-            .await
-            .map_err(explain)?
-        {
+        let described = if topics.is_empty() {
+            vec![]
+        } else {
+            self.admin.describe_topics(topics).await.map_err(explain)?
+        };
+        for topic in described {
             match topic.partitions {
                 Ok(partitions) => {
                     for (index, has_leader) in partitions {
@@ -122,14 +126,15 @@ impl Cluster {
                         all.push(id);
                     }
                 }
-                Err(RDKafkaErrorCode::UnknownTopicOrPartition) => {
-                    missing.push(topic.name.to_string())
-                }
+                Err(RDKafkaErrorCode::UnknownTopicOrPartition) => missing.extend(
+                    subscription
+                        .topics
+                        .iter()
+                        .find(|declared| ***declared == *topic.name)
+                        .cloned(),
+                ),
                 Err(RDKafkaErrorCode::TopicAuthorizationFailed) => {
-                    return Err(Error::NotAuthorized {
-                        operation: "Describe",
-                        resource: format!("topic {:?}", topic.name),
-                    });
+                    return Err(Error::denied_on_topic("Describe", &topic.name));
                 }
                 Err(code) => return Err(Error::Refused(format!("topic {:?}: {code}", topic.name))),
             }

@@ -317,19 +317,19 @@ fn check(code: rd_kafka_resp_err_t) -> Outcome<()> {
 // The functions below take pointers that are null or point into a live event.
 
 unsafe fn check_error(error: *const rd_kafka_error_t) -> Outcome<()> {
-    // SAFETY: it is not null.
     if error.is_null() {
         Ok(())
     } else {
+        // SAFETY: it is not null.
         check(unsafe { rd_kafka_error_code(error) })
     }
 }
 
 unsafe fn text(text: *const c_char) -> String {
-    // SAFETY: librdkafka's strings end in a NUL.
     if text.is_null() {
         String::new()
     } else {
+        // SAFETY: librdkafka's strings end in a NUL.
         unsafe { CStr::from_ptr(text) }
             .to_string_lossy()
             .into_owned()
@@ -339,10 +339,10 @@ unsafe fn text(text: *const c_char) -> String {
 unsafe fn list<'a, T>(get: impl FnOnce(*mut usize) -> *mut T) -> &'a [T] {
     let mut count = 0;
     let items = get(&raw mut count);
-    // SAFETY: librdkafka has set `count` to the length of the array.
     if items.is_null() {
         &[]
     } else {
+        // SAFETY: librdkafka has set `count` to the length of the array.
         unsafe { slice::from_raw_parts(items, count) }
     }
 }
@@ -361,8 +361,9 @@ unsafe fn elements<'a>(
 
 unsafe fn offset(element: &rd_kafka_topic_partition_t) -> (PartitionId, Outcome<i64>) {
     // SAFETY: the name lives as long as its element.
+    let topic = unsafe { text(element.topic) }.into();
     let id = PartitionId {
-        topic: unsafe { text(element.topic) }.into(),
+        topic,
         index: element.partition,
     };
     (id, check(element.err).map(|()| element.offset))

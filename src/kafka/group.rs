@@ -3,20 +3,18 @@
 use std::collections::HashMap;
 
 use bytes::{Buf, Bytes};
-use futures::future::select_ok;
+
 use kafka_protocol::error::{ParseResponseErrorCode, ResponseError};
 use kafka_protocol::messages::incremental_alter_configs_request::{
     AlterConfigsResource, AlterableConfig,
 };
 use kafka_protocol::messages::leave_group_request::MemberIdentity;
 use kafka_protocol::messages::{
-    ConsumerGroupDescribeRequest, DescribeGroupsRequest, FindCoordinatorRequest, GroupId,
-    IncrementalAlterConfigsRequest, LeaveGroupRequest, consumer_group_describe_response,
+    ConsumerGroupDescribeRequest, DescribeGroupsRequest, GroupId, IncrementalAlterConfigsRequest,
+    LeaveGroupRequest, consumer_group_describe_response,
 };
-use kafka_protocol::protocol::StrBytes;
 
-use super::ffi::REQUEST_TIMEOUT;
-use super::wire::Connection;
+use super::wire::{Connection, check, string};
 use super::{Cluster, Error};
 use crate::plan::Departure;
 
@@ -158,32 +156,6 @@ impl Cluster {
         })
         .await
     }
-
-    async fn at_coordinator<T, F: Future<Output = Result<T, Error>>>(
-        &self,
-        group: &str,
-        talk: impl FnOnce(Connection) -> F,
-    ) -> Result<T, Error> {
-        let exchange = async {
-            let attempts = self
-                .brokers
-                .iter()
-                .map(|broker| Box::pin(Connection::open(broker.clone())));
-            let (mut broker, _) = select_ok(attempts).await?;
-            let request =
-                FindCoordinatorRequest::default().with_coordinator_keys(vec![string(group)]);
-            let found = broker.send(&request).await?.coordinators.pop();
-            let found =
-                found.ok_or_else(|| Error::Refused("the broker names no coordinator".into()))?;
-            check(found.error_code, "Describe", group)?;
-            talk(Connection::open((found.host.as_str(), found.port as u16)).await?).await
-        };
-        let late =
-            || Error::Unreachable(format!("no answer from the coordinator of group {group:?}"));
-        tokio::time::timeout(REQUEST_TIMEOUT, exchange)
-            .await
-            .map_err(|_| late())?
-    }
 }
 
 async fn describe_consumer_group(
@@ -213,21 +185,4 @@ fn subscribed_topics(mut metadata: Bytes) -> Option<Vec<String>> {
                 .then(|| String::from_utf8_lossy(&metadata.split_to(length)).into_owned())
         })
         .collect()
-}
-
-fn check(code: i16, operation: &'static str, group: &str) -> Result<(), Error> {
-    match code.err() {
-        None => Ok(()),
-        Some(ResponseError::GroupAuthorizationFailed) => {
-            Err(Error::denied_on_group(operation, group))
-        }
-        Some(error) if error.is_retriable() => {
-            Err(Error::Unreachable(format!("group {group:?}: {error}")))
-        }
-        Some(error) => Err(Error::Refused(format!("group {group:?}: {error}"))),
-    }
-}
-
-fn string(text: &str) -> StrBytes {
-    StrBytes::from_string(text.to_owned())
 }

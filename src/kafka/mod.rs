@@ -1,9 +1,11 @@
 //! Everything that talks to Kafka.
 
 mod cluster;
+mod commits;
 mod ffi;
 mod group;
 mod observer;
+mod topics;
 mod wire;
 
 pub use cluster::{Cluster, Clusters};

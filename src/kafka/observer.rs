@@ -8,6 +8,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
 use super::Cluster;
+use super::topics::Topics;
 use crate::lag::{POLL_INTERVAL, Reading};
 
 /// While pods come and go, each wait for a reading is added to a rollout.
@@ -17,6 +18,8 @@ const CLOSE_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Subscription {
     pub group: String,
     pub topics: Vec<String>,
+    /// With neither this nor `topics`, the topics are those that the members read.
+    pub pattern: Option<String>,
     pub read_committed: bool,
 }
 
@@ -33,16 +36,22 @@ pub struct Observer {
 }
 
 impl Observer {
-    /// `wake` is notified of each reading.
-    pub fn start(cluster: Arc<Cluster>, subscription: Subscription, wake: Arc<Notify>) -> Self {
+    /// `learned` are the topics that the members last read. `wake` is notified of each reading.
+    pub fn start(
+        cluster: Arc<Cluster>,
+        subscription: Subscription,
+        learned: Vec<String>,
+        wake: Arc<Notify>,
+    ) -> Self {
         let (publish, readings) = watch::channel(None);
         let (attention, mut wanted) = watch::channel(Attention::default());
         let task = tokio::spawn(async move {
+            let mut topics = Topics::new(&subscription, learned);
             loop {
                 let began = Instant::now();
                 let with_subscriptions = wanted.borrow().subscriptions;
                 publish.send_replace(Some(Arc::new(
-                    read(&cluster, &subscription, with_subscriptions).await,
+                    read(&cluster, &subscription, &mut topics, with_subscriptions).await,
                 )));
                 wake.notify_one();
                 sleep_until(began + CLOSE_INTERVAL).await;
@@ -78,7 +87,12 @@ impl Drop for Observer {
     }
 }
 
-async fn read(cluster: &Cluster, subscription: &Subscription, with_subscriptions: bool) -> Reading {
+async fn read(
+    cluster: &Cluster,
+    subscription: &Subscription,
+    topics: &mut Topics,
+    with_subscriptions: bool,
+) -> Reading {
     let mut membership = match cluster.membership(&subscription.group).await {
         Ok(membership) => membership,
         Err(error) => {
@@ -101,7 +115,15 @@ async fn read(cluster: &Cluster, subscription: &Subscription, with_subscriptions
             Err(error) => tracing::debug!(%error, "cannot read subscriptions"),
         }
     }
-    let (offsets, missing_topics) = match cluster.offsets(subscription).await {
+    let offsets = async {
+        cluster
+            .offsets(
+                subscription,
+                &topics.resolve(cluster, subscription, &membership).await?,
+            )
+            .await
+    };
+    let (offsets, missing_topics) = match offsets.await {
         Ok((offsets, missing_topics)) => (Ok(offsets), missing_topics),
         Err(error) => (Err(error), vec![]),
     };

@@ -1,14 +1,17 @@
 //! A short-lived connection, for the requests that librdkafka cannot send.
 
 use bytes::{BufMut, Bytes, BytesMut};
+use futures::future::select_ok;
+use kafka_protocol::error::{ParseResponseErrorCode, ResponseError};
 use kafka_protocol::messages::{
-    ApiVersionsRequest, ApiVersionsResponse, RequestHeader, ResponseHeader,
+    ApiVersionsRequest, ApiVersionsResponse, FindCoordinatorRequest, RequestHeader, ResponseHeader,
 };
 use kafka_protocol::protocol::{Decodable, Encodable, HeaderVersion, Request, StrBytes};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpStream, ToSocketAddrs};
 
-use super::Error;
+use super::ffi::REQUEST_TIMEOUT;
+use super::{Cluster, Error};
 
 /// Far above any real answer. Something that is not Kafka can announce gigabytes.
 const MAX_RESPONSE_BYTES: u32 = 32 << 20;
@@ -34,14 +37,26 @@ impl Connection {
 
     /// Sends `request` in the newest version that both sides know.
     pub async fn send<R: Request>(&mut self, request: &R) -> Result<R::Response, Error> {
+        self.send_up_to(request, R::VERSIONS.max).await
+    }
+
+    pub async fn send_up_to<R: Request>(
+        &mut self,
+        request: &R,
+        newest: i16,
+    ) -> Result<R::Response, Error> {
         let theirs = self
             .versions
             .api_keys
             .iter()
-            .find(|api| api.api_key == R::KEY);
-        let theirs =
-            theirs.ok_or_else(|| Error::Refused(format!("the broker lacks API {}", R::KEY)))?;
-        self.send_version(request, theirs.max_version.min(R::VERSIONS.max))
+            .find(|api| api.api_key == R::KEY && api.min_version <= newest);
+        let theirs = theirs.ok_or_else(|| {
+            Error::Refused(format!(
+                "the broker lacks API {} up to version {newest}",
+                R::KEY
+            ))
+        })?;
+        self.send_version(request, theirs.max_version.min(newest))
             .await
     }
 
@@ -79,4 +94,60 @@ impl Connection {
         ResponseHeader::decode(&mut body, R::Response::header_version(version)).map_err(garbled)?;
         R::Response::decode(&mut body, version).map_err(garbled)
     }
+}
+
+impl Cluster {
+    pub(super) async fn at_any_broker<T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        talk: impl FnOnce(Connection) -> F,
+    ) -> Result<T, Error> {
+        let exchange = async {
+            let attempts = self
+                .brokers
+                .iter()
+                .map(|broker| Box::pin(Connection::open(broker.clone())));
+            let (broker, _) = select_ok(attempts).await?;
+            talk(broker).await
+        };
+        let late =
+            |_| Error::Unreachable(format!("no answer by way of {}", self.brokers.join(",")));
+        tokio::time::timeout(REQUEST_TIMEOUT, exchange)
+            .await
+            .map_err(late)?
+    }
+
+    pub(super) async fn at_coordinator<T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        group: &str,
+        talk: impl FnOnce(Connection) -> F,
+    ) -> Result<T, Error> {
+        self.at_any_broker(async |mut broker| {
+            let request =
+                FindCoordinatorRequest::default().with_coordinator_keys(vec![string(group)]);
+            let found = broker.send(&request).await?.coordinators.pop();
+            let found =
+                found.ok_or_else(|| Error::Refused("the broker names no coordinator".into()))?;
+            check(found.error_code, "Describe", group)?;
+            talk(Connection::open((found.host.as_str(), found.port as u16)).await?).await
+        })
+        .await
+    }
+}
+
+/// `operation` is the one whose ACL the request needs.
+pub fn check(code: i16, operation: &'static str, group: &str) -> Result<(), Error> {
+    match code.err() {
+        None => Ok(()),
+        Some(ResponseError::GroupAuthorizationFailed) => {
+            Err(Error::denied_on_group(operation, group))
+        }
+        Some(error) if error.is_retriable() => {
+            Err(Error::Unreachable(format!("group {group:?}: {error}")))
+        }
+        Some(error) => Err(Error::Refused(format!("group {group:?}: {error}"))),
+    }
+}
+
+pub fn string(text: &str) -> StrBytes {
+    StrBytes::from_string(text.to_owned())
 }

@@ -33,6 +33,13 @@ impl KafkaError {
         }
     }
 
+    pub fn denied_on_topic(operation: &'static str, topic: &str) -> Self {
+        Self::NotAuthorized {
+            operation,
+            resource: format!("topic {topic:?}"),
+        }
+    }
+
     /// The reason for a condition.
     pub fn reason(&self) -> &'static str {
         match self {

@@ -1,76 +1,124 @@
 //! How many pods to run.
 
-use super::{Input, Notice, Plan, policy};
+use super::{Input, Notice, Plan, policy, sleep};
 use crate::api::{ConsumerGroupStatus, PIN_ANNOTATION, ScalingDecision};
+use crate::scaling::Proposal;
 use crate::view::View;
 
-/// The count as last decided. With status lost, as after a restore, it is the StatefulSet's.
+/// The count as it stands. With status lost, as after a restore, it is the StatefulSet's.
 pub fn present(status: &ConsumerGroupStatus, view: &View) -> Option<u32> {
-    status.desired_replicas.or(view.set.map(|set| set.replicas))
+    let guest = view.guest.map(|guest| guest.replicas);
+    guest
+        .or(status.desired_replicas)
+        .or(view.set.map(|set| set.replicas))
+}
+
+struct Wish<'a> {
+    replicas: u32,
+    reason: &'static str,
+    why: String,
+    proposal: Option<&'a Proposal>,
+}
+
+impl Wish<'_> {
+    fn new(replicas: u32, reason: &'static str, why: impl Into<String>) -> Self {
+        Self {
+            replicas,
+            reason,
+            why: why.into(),
+            proposal: None,
+        }
+    }
 }
 
 /// Decides the count and records it in the plan.
 pub fn decide(input: &Input, plan: &mut Plan) -> u32 {
-    let view = &input.view;
+    let Input {
+        view,
+        group,
+        findings,
+        ..
+    } = input;
     let present = present(view.status, view);
-    let pinned = input.group.pinned_replicas().ok().flatten();
-    // Dropping `autoscaling` from a manifest that never had `replicas` must not drop to one pod.
-    let keeps_scaled_count =
-        view.status.autoscaling.is_some() && !input.group.replicas_are_stated();
-    let policy = policy(view.spec);
+    let pinned = group.pinned_replicas().ok().flatten();
+    // Neither dropping `autoscaling` nor naming a workload may cut the count to the schema's default of 1.
+    let keeps_present =
+        !group.replicas_are_stated() && (view.status.autoscaling.is_some() || view.guest.is_some());
     plan.status.autoscaling =
-        (policy.is_some() || keeps_scaled_count).then(|| input.advice.memory.clone());
+        (view.spec.autoscaling.is_some() || keeps_present).then(|| input.advice.memory.clone());
 
-    let mut proposal = None;
-    let (replicas, reason, why) = match (pinned, policy, present) {
-        (Some(pinned), ..) => (pinned, "Pinned", format!("pinned by {PIN_ANNOTATION}")),
-        (None, Some(policy), _) => {
-            proposal = input.advice.proposal.as_ref();
-            let wanted = proposal
-                .map(|proposal| proposal.replicas)
-                .or(present)
-                .unwrap_or(1);
-            let allowed = wanted
-                .min(policy.max_replicas.unwrap_or(wanted))
-                .max(policy.min_replicas);
-            proposal.take_if(|proposal| proposal.replicas != allowed);
-            (
-                allowed,
-                "Limits",
-                "the limit that spec.autoscaling and spec.replicas set".into(),
-            )
-        }
-        (None, None, Some(present)) if keeps_scaled_count => (present, "Kept", String::new()),
-        (None, None, _) => (view.spec.replicas, "Spec", "spec.replicas".into()),
+    let wish = match (pinned, autoscaled(input, present)) {
+        (Some(pinned), _) => Wish::new(pinned, "Pinned", format!("pinned by {PIN_ANNOTATION}")),
+        (None, Some(wish)) => wish,
+        (None, None) => Wish::new(
+            present
+                .filter(|_| keeps_present)
+                .unwrap_or(view.spec.replicas),
+            "Spec",
+            "spec.replicas",
+        ),
+    };
+    let from = present.unwrap_or(wish.replicas);
+    let unsecured =
+        from == 0 && findings.commits_refused.is_none() && sleep::must_stay_asleep(view);
+    let to = if pinned.is_none() && (wave_in_flight(view) || unsecured) {
+        from
+    } else {
+        wish.replicas
     };
 
-    let from = present.unwrap_or(replicas);
-    if from == replicas || (pinned.is_none() && wave_in_flight(view)) {
-        plan.status.desired_replicas = Some(from);
-        return from;
+    plan.status.desired_replicas = Some(to);
+    // A pinned group's offsets are left alone, so that a person can move them.
+    let asleep = to == 0 && pinned.is_none() && (view.spec.autoscaling.is_some() || unsecured);
+    plan.status.sleep = view
+        .status
+        .sleep
+        .clone()
+        .or_else(|| asleep.then(|| sleep::record(view)))
+        .filter(|_| asleep);
+    if to != from {
+        let message = wish.proposal.map_or_else(
+            || format!("{from} to {to}: {}", wish.why),
+            |proposal| proposal.message.clone(),
+        );
+        plan.took_proposal = wish.proposal.is_some();
+        plan.notices.push(Notice::normal(
+            if to > from { "ScaledOut" } else { "ScaledIn" },
+            &message,
+        ));
+        plan.status.last_scaling = Some(ScalingDecision {
+            time: view.now,
+            from,
+            to,
+            reason: wish.reason.into(),
+            message,
+        });
     }
-    let (reason, message) = match proposal {
-        Some(proposal) => (proposal.reason.as_str(), proposal.message.clone()),
-        None => (reason, format!("{from} to {replicas}: {why}")),
-    };
-    plan.took_proposal = proposal.is_some();
-    plan.notices.push(Notice::normal(
-        if replicas > from {
-            "ScaledOut"
-        } else {
-            "ScaledIn"
+    to
+}
+
+fn autoscaled<'a>(input: &Input<'a>, present: Option<u32>) -> Option<Wish<'a>> {
+    let (policy, floor) = policy(input.group, &input.view, input.findings)?;
+    let proposal = input.advice.proposal.as_ref();
+    // A new group starts with a pod, which shows that it works and settles where it starts.
+    let wanted = proposal
+        .map(|proposal| proposal.replicas)
+        .or(present)
+        .unwrap_or(1);
+    Some(match policy.max_replicas {
+        _ if wanted < policy.min_replicas => {
+            Wish::new(policy.min_replicas, floor.reason, floor.message)
+        }
+        Some(max) if wanted > max => Wish::new(max, "Maximum", "spec.autoscaling.maxReplicas"),
+        _ => Wish {
+            proposal,
+            ..Wish::new(
+                wanted,
+                proposal.map_or("", |proposal| proposal.reason.as_str()),
+                "",
+            )
         },
-        &message,
-    ));
-    plan.status.last_scaling = Some(ScalingDecision {
-        time: view.now,
-        from,
-        to: replicas,
-        reason: reason.into(),
-        message,
-    });
-    plan.status.desired_replicas = Some(replicas);
-    replicas
+    })
 }
 
 /// A rebalance waits for every absent static member, but never longer than the session timeout.

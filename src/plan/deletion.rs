@@ -15,12 +15,13 @@ pub struct Farewell {
     pub done: bool,
 }
 
-pub fn plan(view: &View, deleted: Timestamp, removal_refused: bool) -> Farewell {
+pub fn plan(view: &View, began: Timestamp, removal_refused: bool) -> Farewell {
     let deadline = view
         .pods
         .iter()
         .filter_map(|pod| pod.deleted)
-        .fold(deleted, Timestamp::max);
+        .max()
+        .unwrap_or(began);
     let members_left = view
         .witness
         .roster

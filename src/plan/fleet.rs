@@ -2,92 +2,122 @@
 
 use std::collections::HashMap;
 
-use crate::api::{ConsumerGroupSpec, Phase};
-use crate::lag::{GroupState, PartitionId};
-use crate::scaling::{Fleet, Policy};
+use crate::api::Phase;
+use crate::lag::{GroupState, Member, PartitionId};
+use crate::scaling::Fleet;
 use crate::view::View;
-use crate::workload::Slot;
 
-pub fn policy(spec: &ConsumerGroupSpec) -> Option<Policy> {
-    let autoscaling = spec.autoscaling.as_ref()?;
-    let floor = autoscaling.min_replicas.max(spec.replicas);
-    Some(Policy {
-        target_delay: spec.target_delay.0,
-        min_replicas: floor,
-        max_replicas: autoscaling.max_replicas.map(|max| max.max(floor)),
-        cooldown_up: autoscaling.cooldown.up.0,
-        cooldown_down: autoscaling.cooldown.down.0,
-        capacity_hint: autoscaling.capacity_hint,
-        target_lag: autoscaling.target_lag,
-    })
+/// Which pod reads each partition. Pods are numbered: main pods, then relief pods, then others.
+pub struct Owners {
+    of_partition: Vec<Option<u32>>,
+    members_of_pod: HashMap<u32, u32>,
 }
-
-/// A number for the process that reads each partition: main pods, then relief pods, then others.
-pub struct Owners(Vec<Option<u32>>);
 
 impl Owners {
     pub fn of(view: &View) -> Self {
-        let first_extra = view
-            .pods
-            .iter()
-            .filter_map(|pod| pod.ordinal())
-            .max()
-            .map_or(0, |last| last + 1);
-        let mut extras = first_extra..;
-        let mut owners: HashMap<&PartitionId, Option<u32>> = HashMap::new();
-        for pod in view.pods {
-            let number = pod.ordinal().or_else(|| extras.next());
-            owners.extend(view.partitions_of(pod).map(|id| (id, number)));
-        }
-        for (member, number) in view.witness.roster.foreign.iter().zip(extras) {
-            owners.extend(member.partitions.iter().map(|id| (id, Some(number))));
+        let mut owners: HashMap<&PartitionId, u32> = HashMap::new();
+        let mut members_of_pod = HashMap::new();
+        for (pod, member) in numbered_members(view) {
+            owners.extend(member.partitions.iter().map(|id| (id, pod)));
+            *members_of_pod.entry(pod).or_default() += 1;
         }
         let partitions = view
             .witness
             .offsets()
             .into_iter()
             .flat_map(|offsets| &offsets.partitions);
-        Self(
-            partitions
-                .map(|partition| *owners.get(&partition.id)?)
+        Self {
+            of_partition: partitions
+                .map(|partition| owners.get(&partition.id).copied())
                 .collect(),
-        )
+            members_of_pod,
+        }
+    }
+
+    /// How many pods have a member.
+    pub fn pods(&self) -> u32 {
+        self.members_of_pod.len() as u32
     }
 
     pub fn fleet<'a>(&'a self, view: &View<'a>) -> Fleet<'a> {
         let replicas = super::count::present(view.status, view).unwrap_or(0);
-        let staying = view
-            .live_pods()
-            .filter(|pod| !matches!(pod.slot, Slot::Main(ordinal) if ordinal >= replicas));
-        let joined = staying.filter(|pod| view.joined_at(pod).is_some()).count() as u32;
-        let last_good = view.set.and_then(|set| set.last_good.as_ref());
-        let planned_restart = view.status.rollout.as_ref().is_some_and(|rollout| {
-            matches!(rollout.phase, Phase::Canary | Phase::Rolling)
-                && (rollout.wave.is_some()
-                    || view.pods.iter().any(|pod| pod.is_relief())
-                    || last_good.is_some_and(|good| good.digest != rollout.release))
-        });
         let is_streams = view
             .membership()
             .is_some_and(|group| group.assignor == "stream");
-        Fleet {
+        let fleet = Fleet {
             replicas,
-            joined: joined.min(replicas),
+            joined: self.pods().min(replicas),
             stable: view
                 .membership()
                 .is_some_and(|group| group.state != GroupState::Rebalancing),
-            owners: &self.0,
-            members_per_pod: view
-                .pods
-                .iter()
-                .map(|pod| view.members_of(pod).count() as u32)
-                .max()
-                .unwrap_or(1)
-                .max(1),
+            owners: &self.of_partition,
+            members_per_pod: self.members_of_pod.values().copied().max().unwrap_or(1),
             start_seconds: view.start_time().map(|start| start.as_secs_f64()),
-            planned_restart,
-            release: last_good.map_or("", |good| &good.digest),
+            planned_restart: false,
+            release: "",
+            stateful: is_streams,
+        };
+        if let Some(guest) = view.guest {
+            // With no pods, the release is taken to be the one that was last seen.
+            let remembered = view
+                .status
+                .autoscaling
+                .as_ref()
+                .and_then(|memory| memory.release.as_deref());
+            return Fleet {
+                planned_restart: guest.is_rolling(),
+                release: guest
+                    .pods
+                    .first()
+                    .map(|pod| pod.revision.as_str())
+                    .or(remembered)
+                    .unwrap_or_default(),
+                stateful: is_streams || guest.pods.iter().any(|pod| pod.has_claims),
+                ..fleet
+            };
+        }
+        let last_good = view.set.and_then(|set| set.last_good.as_ref());
+        let staying = view
+            .live_pods()
+            .filter(|pod| pod.ordinal().is_none_or(|ordinal| ordinal < replicas));
+        Fleet {
+            joined: replicas
+                .min(staying.filter(|pod| view.joined_at(pod).is_some()).count() as u32),
+            planned_restart: view.status.rollout.as_ref().is_some_and(|rollout| {
+                matches!(rollout.phase, Phase::Canary | Phase::Rolling)
+                    && (rollout.wave.is_some()
+                        || view.pods.iter().any(|pod| pod.is_relief())
+                        || last_good.is_some_and(|good| good.digest != rollout.release))
+            }),
+            // The first release is its own even before it has been proved.
+            release: last_good
+                .map(|good| &good.digest)
+                .or(view.set.map(|set| &set.release))
+                .map_or("", String::as_str),
             stateful: is_streams || !view.spec.volume_claim_templates.is_empty(),
+            ..fleet
         }
     }
+}
+
+fn numbered_members<'a>(view: &View<'a>) -> Vec<(u32, &'a Member)> {
+    let mut foreign: Vec<&Member> = view.witness.roster.foreign.iter().collect();
+    foreign.sort_by_key(|member| &member.id);
+    if let Some(guest) = view.guest {
+        let hosts: Vec<&str> = foreign.iter().map(|member| member.host.as_str()).collect();
+        return guest.pods_of(&hosts).into_iter().zip(foreign).collect();
+    }
+    let mut extras = view
+        .pods
+        .iter()
+        .filter_map(|pod| pod.ordinal())
+        .max()
+        .map_or(0, |last| last + 1)..;
+    let mut members = vec![];
+    for pod in view.pods {
+        let number = pod.ordinal().or_else(|| extras.next()).unwrap_or_default();
+        members.extend(view.members_of(pod).map(|member| (number, member)));
+    }
+    members.extend(extras.zip(foreign));
+    members
 }

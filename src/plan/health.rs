@@ -1,6 +1,6 @@
 //! What is right and wrong with a group, in words for its conditions.
 
-use super::{Fault, Input};
+use super::{Fault, Input, sleep};
 use crate::api::{ConsumerGroupStatus, Phase, Protocol};
 use crate::lag::{GroupState, KafkaError};
 use crate::view::{Sight, View};
@@ -20,6 +20,7 @@ pub struct Assessment {
 pub fn assess(
     input: &Input,
     status: &ConsumerGroupStatus,
+    blocked: Option<&Fault>,
     halt: Option<Fault>,
     rolling: bool,
 ) -> Assessment {
@@ -28,7 +29,8 @@ pub fn assess(
         .rollout
         .as_ref()
         .and_then(|rollout| rollout.failure.as_ref());
-    let stalled = (input.target.as_ref().err().cloned())
+    let stalled = blocked
+        .cloned()
         .or(findings.child_rejected.clone())
         .or(taken_back.map(|failure| Fault::new("BadRelease", &failure.message)))
         .or(halt);
@@ -45,11 +47,7 @@ pub fn assess(
     let budget = findings.other_budget.as_ref().map(|name| {
         Fault::new("Yielded", format!("PodDisruptionBudget {name} selects these pods, and two budgets would block every eviction"))
     });
-    let hold = input
-        .advice
-        .hold
-        .as_ref()
-        .map(|hold| Fault::new(hold.reason(), hold.to_string()));
+
     let checks = vec![
         ("KafkaReadable", readable),
         (
@@ -71,13 +69,7 @@ pub fn assess(
                 .enabled
                 .then(|| budget.map_or(Ok(()), Err)),
         ),
-        (
-            "ScalingHelps",
-            view.spec
-                .autoscaling
-                .as_ref()
-                .map(|_| hold.map_or(Ok(()), Err)),
-        ),
+        ("ScalingHelps", scaling_helps(input)),
     ];
     Assessment {
         stalled,
@@ -86,9 +78,38 @@ pub fn assess(
     }
 }
 
-fn kafka_readable(view: &View) -> Check {
+pub fn scaling_helps(input: &Input) -> Check {
+    let Input {
+        view,
+        advice,
+        findings,
+        ..
+    } = input;
+    view.spec.autoscaling.as_ref()?;
+    let hold = advice
+        .hold
+        .as_ref()
+        .map(|hold| Fault::new(hold.reason(), hold.to_string()));
+    // A busy partition has no commit for a moment after its first message, which is not worth a warning.
+    let sleepless = sleep::obstacle(view, findings)
+        .filter(|_| advice.is_idle || findings.commits_refused.is_some());
+    Some(hold.or(sleepless).map_or(Ok(()), Err))
+}
+
+pub fn kafka_readable(view: &View) -> Check {
     let reading = view.witness.reading.as_ref()?;
     Some(match &reading.offsets {
+        Ok(offsets) if offsets.partitions.is_empty() && view.spec.topics.is_empty() => {
+            Err(Fault::new(
+                "TopicNotFound",
+                match view.spec.topic_pattern {
+                    Some(_) => "spec.topicPattern: no topic matches",
+                    None => {
+                        "spec.topics: none is given, and the group has neither members nor commits to tell by; check spec.groupId"
+                    }
+                },
+            ))
+        }
         Err(error) => Err(Fault::new(error.reason(), error.to_string())),
         Ok(_) if !reading.missing_topics.is_empty() => Err(Fault::new(
             "TopicNotFound",
@@ -128,11 +149,8 @@ fn waiting(view: &View, status: &ConsumerGroupStatus, rolling: bool) -> Option<F
         .rollout
         .as_ref()
         .filter(|rollout| rolling && (rollout.wave.is_some() || absentee.is_none()));
-    let unowned = view.witness.unowned();
 
-    let (reason, message) = if view.membership().is_none() {
-        ("Unreachable", "Kafka has not answered lately".to_owned())
-    } else if let Some(rollout) = replacing {
+    let (reason, message) = if let Some(rollout) = replacing {
         let stage = if rollout.phase == Phase::Canary {
             "Proving the release on one pod"
         } else {
@@ -157,17 +175,27 @@ fn waiting(view: &View, status: &ConsumerGroupStatus, rolling: bool) -> Option<F
         ("RollingOut", "Checking the pods".to_owned())
     } else if status.replicas > desired {
         ("ScalingIn", format!("Pods beyond {desired} are stopping"))
-    } else if view.is_rebalancing() {
-        ("Rebalancing", "The group is rebalancing".to_owned())
     } else {
-        let first = unowned.first().filter(|_| desired > 0)?;
-        let message = format!(
-            "No member reads {} partitions, such as {first}; check the application against spec.topics",
-            unowned.len()
-        );
-        ("PartitionsUnassigned", message)
+        return unsettled(view, desired);
     };
     Some(Fault::new(reason, message))
+}
+
+/// Why partitions are not being read, though every pod is there.
+pub fn unsettled(view: &View, desired: u32) -> Option<Fault> {
+    if view.membership().is_none() {
+        return Some(Fault::new("Unreachable", "Kafka has not answered lately"));
+    }
+    if view.is_rebalancing() {
+        return Some(Fault::new("Rebalancing", "The group is rebalancing"));
+    }
+    let unowned = view.witness.unowned();
+    let first = unowned.first().filter(|_| desired > 0)?;
+    let message = format!(
+        "No member reads {} partitions, such as {first}; check the application against spec.topics",
+        unowned.len()
+    );
+    Some(Fault::new("PartitionsUnassigned", message))
 }
 
 /// Whether the broker shows the settings that the pods were given.
@@ -188,7 +216,7 @@ fn settings_applied(view: &View, rolling: bool) -> Check {
     let ignored = |what: String| {
         Some(Err(Fault::new(
             "Ignored",
-            format!("{what}; check spec.client.profile against the application"),
+            format!("{what}; check spec.client.profile() against the application"),
         )))
     };
     if view.witness.sight == Sight::Blind {

@@ -5,12 +5,16 @@ mod count;
 pub mod deletion;
 mod fleet;
 mod health;
+mod limits;
+pub mod scaled;
+pub mod sleep;
 mod step;
 
 use jiff::SignedDuration;
 
 pub use conditions::stalled_status;
-pub use fleet::{Owners, policy};
+pub use fleet::Owners;
+pub use limits::policy;
 pub use step::{Departure, Fault, Notice, Step};
 
 use crate::api::{ConsumerGroup, ConsumerGroupStatus};
@@ -24,6 +28,8 @@ use crate::workload::{Identity, Release};
 #[derive(Debug, Default)]
 pub struct Findings {
     pub removal: Option<Result<(), KafkaError>>,
+    /// Why the broker would not keep a sleeping group's offsets.
+    pub commits_refused: Option<KafkaError>,
     pub group_config: Option<Result<(), KafkaError>>,
     pub relief_refused: Option<String>,
     pub missing_reference: Option<String>,
@@ -41,13 +47,15 @@ pub struct Advice {
     pub proposal: Option<Proposal>,
     pub hold: Option<Hold>,
     pub memory: Memory,
+    /// Whether nothing waits and nothing arrives.
+    pub is_idle: bool,
     pub commit_interval: SignedDuration,
 }
 
 pub struct Input<'a> {
     pub group: &'a ConsumerGroup,
     pub view: View<'a>,
-    pub target: &'a Result<Target, Fault>,
+
     pub advice: &'a Advice,
     pub findings: &'a Findings,
 }
@@ -70,19 +78,26 @@ pub struct Workload {
     pub replicas: u32,
 }
 
-pub fn plan(input: &Input) -> Plan {
+impl Plan {
+    fn keeping(status: &ConsumerGroupStatus) -> Self {
+        Self {
+            status: status.clone(),
+            workload: None,
+            steps: vec![],
+            notices: vec![],
+            took_proposal: false,
+        }
+    }
+}
+
+/// The plan for a group whose pods the operator runs.
+pub fn plan(input: &Input, target: &Result<Target, Fault>) -> Plan {
     let view = &input.view;
-    let mut plan = Plan {
-        status: view.status.clone(),
-        workload: None,
-        steps: vec![],
-        notices: vec![],
-        took_proposal: false,
-    };
+    let mut plan = Plan::keeping(view.status);
     plan.status.foreign_assignor = rollout::foreign_assignor(view);
 
     let (mut halt, mut rolling) = (None, false);
-    match input.target {
+    match target {
         Ok(target) => {
             let replicas = count::decide(input, &mut plan);
             let situation = Situation {
@@ -155,7 +170,7 @@ pub fn plan(input: &Input) -> Plan {
     status.ready_replicas = main_pods().filter(|pod| view.is_serving(pod)).count() as u32;
     status.selector = Some(Identity::of(input.group).selector());
     status.start_seconds = view.witness.roster.start_seconds.or(status.start_seconds);
-    let assessment = health::assess(input, status, halt, rolling);
+    let assessment = health::assess(input, status, target.as_ref().err(), halt, rolling);
     plan.notices.extend(conditions::record(
         status,
         assessment,

@@ -177,11 +177,9 @@ impl<'a> Machine<'a, '_> {
         if self.outcome.halt.is_some() {
             self.rollout.phase = Phase::Halted;
         }
-        self.outcome.steps.extend(relief::provide(
-            self.situation,
-            self.census,
-            surge + self.census.stranded.len(),
-        ));
+        self.outcome
+            .steps
+            .extend(relief::provide(self.situation, self.census, surge));
 
         // Deleted gracefully, so that it is replaced if its node returns and never runs twice.
         if self.rollout.proven && self.rollout.revision.is_some() {

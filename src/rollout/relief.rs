@@ -11,9 +11,23 @@ use crate::workload::Slot;
 /// Time for a node autoscaler to make room.
 const ROOM_PATIENCE: SignedDuration = SignedDuration::from_secs(60);
 
-/// Creates and deletes relief pods until `wanted` of them run the release.
-pub fn provide(situation: &Situation, census: &Census, wanted: usize) -> Vec<Step> {
+/// Creates and deletes relief pods until there are `surge` of them, and one for each stranded pod.
+pub fn provide(situation: &Situation, census: &Census, surge: usize) -> Vec<Step> {
     let view = &situation.view;
+    let serving = census
+        .relief
+        .iter()
+        .filter(|pod| view.is_serving(pod))
+        .count();
+    // When a node returns, its pods start afresh, and their cover stays until they have.
+    let starting = census.vacant.len()
+        + census
+            .updated
+            .iter()
+            .filter(|pod| view.is_starting(pod))
+            .count();
+    let wanted = (census.stranded.len() + surge).max(serving.min(census.stranded.len() + starting));
+
     let free = (0..).filter(|index| view.pod(Slot::Relief(*index)).is_none());
     let missing = if situation.relief_refused.is_some() {
         0
@@ -24,7 +38,7 @@ pub fn provide(situation: &Situation, census: &Census, wanted: usize) -> Vec<Ste
 
     let mut current = census.relief.clone();
     current.sort_by_key(|pod| !view.is_serving(pod));
-    let serving = current.iter().filter(|pod| view.is_serving(pod)).count();
+
     // Outdated ones stay for as long as they do the work of current ones that have not joined.
     let (mut covering, idle): (Vec<&PodView>, Vec<_>) =
         census.outdated_relief.iter().partition(|pod| {

@@ -37,7 +37,7 @@ pub fn target(
     let wanted = Balance::of(&view.spec.client);
     let last_good = view.set.and_then(|set| set.last_good.as_ref());
     let release = match (&foreign_assignor, last_good) {
-        (Some(theirs), _) => build(wanted.beside(theirs, view.spec.client.profile))?,
+        (Some(theirs), _) => build(wanted.beside(theirs, view.spec.client.profile()))?,
         (None, Some(good)) if !good.balance.mixes_with(&wanted) => {
             towards(view, good, &wanted, build)?
         }
@@ -94,7 +94,7 @@ fn towards(
     build: impl Fn(Balance) -> Result<Release, SpecError>,
 ) -> Result<Release, SpecError> {
     let old = good.balance.assignors.first();
-    if let Some(bridge) = old.and_then(|old| wanted.bridged_from(old, view.spec.client.profile)) {
+    if let Some(bridge) = old.and_then(|old| wanted.bridged_from(old, view.spec.client.profile())) {
         return build(bridge);
     }
     // Every pod has to stop at once, so whatever else has changed is proved first, the ordinary way.

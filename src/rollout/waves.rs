@@ -30,10 +30,9 @@ pub fn shortfall(view: &View, rollout: &RolloutStatus, census: &Census) -> Short
         }
     }
     for pod in census.updated.iter().filter(|pod| !view.is_serving(pod)) {
-        let in_time = view.since(pod.created) < deadline;
         if is_excused(rollout, pod) {
-            shortfall.starting += usize::from(in_time && pod.stuck.is_none());
-        } else if in_time {
+            shortfall.starting += usize::from(view.is_starting(pod));
+        } else if view.since(pod.created) < deadline {
             shortfall.starting += 1;
         } else {
             let fault = pod.stuck.as_ref().map_or(

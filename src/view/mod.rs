@@ -1,5 +1,6 @@
 //! What is known of one group at one moment, from Kubernetes and Kafka together. No I/O.
 
+mod guest;
 mod pod;
 mod progress;
 mod roster;
@@ -8,6 +9,9 @@ mod witness;
 
 use jiff::{SignedDuration, Timestamp};
 
+pub use guest::{Guest, GuestPod};
+#[cfg(test)]
+pub use pod::Process;
 pub use pod::{PodView, Stuck};
 pub use progress::Track;
 pub use roster::{Entry, Roster};
@@ -27,6 +31,8 @@ pub struct View<'a> {
     pub spec: &'a ConsumerGroupSpec,
     pub status: &'a ConsumerGroupStatus,
     pub set: Option<&'a SetView>,
+    /// The workload of `scaleTargetRef`, in place of `set` and `pods`.
+    pub guest: Option<&'a Guest>,
     /// Sorted by slot.
     pub pods: &'a [PodView],
     pub witness: &'a Witness,
@@ -96,6 +102,16 @@ impl<'a> View<'a> {
             _ => self.joined_at(pod).is_some(),
         };
         joined && pod.ready && pod.deleted.is_none() && !self.is_stranded(pod)
+    }
+
+    /// Whether the pod can be expected to join soon.
+    pub fn is_starting(&self, pod: &PodView) -> bool {
+        let in_time = self.since(pod.created) < self.spec.rollout.progress_deadline.0;
+        in_time
+            && pod.stuck.is_none()
+            && pod.deleted.is_none()
+            && !pod.node_lost
+            && !self.is_serving(pod)
     }
 
     /// Whether the pod's node has gone silent, so that the pod may or may not still run.

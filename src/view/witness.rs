@@ -40,7 +40,10 @@ pub struct Witness {
     /// Since when the group has rebalanced, with no pod of ours to account for it.
     pub unsettled_since: Option<Timestamp>,
     pub stable_since: Option<Timestamp>,
+    /// Whether the offsets have been unreadable for longer than a hiccup.
+    pub cannot_read_offsets: bool,
     fresh: bool,
+    offsets_read: Timestamp,
     last_read: Timestamp,
 }
 
@@ -53,9 +56,16 @@ impl Witness {
             reading: None,
             unsettled_since: None,
             stable_since: None,
+            cannot_read_offsets: false,
             fresh: false,
+            offsets_read: now,
             last_read: now,
         }
+    }
+
+    /// Gives a new connection its time before Kafka counts as unreadable.
+    pub fn await_reading(&mut self, now: Timestamp) {
+        (self.last_read, self.offsets_read) = (now, now);
     }
 
     /// `None` unless it is fresh.
@@ -115,6 +125,7 @@ impl Witness {
             self.roster.follow(pods, now);
             if let Ok(offsets) = &reading.offsets {
                 self.progress.record(group, offsets);
+                self.offsets_read = now;
             }
             self.track_settling(group, now);
             self.last_read = now;
@@ -122,6 +133,7 @@ impl Witness {
         self.reading = reading;
         let silence = now.duration_since(self.last_read);
         self.fresh = silence < STALE;
+        self.cannot_read_offsets = now.duration_since(self.offsets_read) >= BLIND_AFTER;
         self.sight = match self.membership() {
             None if silence < BLIND_AFTER => Sight::Pending,
             None => Sight::Blind,

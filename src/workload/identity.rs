@@ -62,7 +62,7 @@ impl Identity {
     }
 
     /// The instance id and client id for a container, with `slot` as it is to be spelled.
-    pub(super) fn member_name(&self, slot: &str, container: usize) -> String {
+    pub fn member_name(&self, slot: &str, container: usize) -> String {
         let name = format!("{}-{slot}.{}", self.name, self.token);
         if container == 0 {
             name

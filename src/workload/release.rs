@@ -34,7 +34,10 @@ impl Release {
         balance: Balance,
         helper_image: impl FnOnce(&str) -> Option<String>,
     ) -> Result<Self, SpecError> {
-        let mut template = spec.template.clone();
+        let mut template = spec
+            .template
+            .clone()
+            .ok_or_else(|| SpecError::new("spec.template", "is required"))?;
         let consumers = match spec.client.containers.as_slice() {
             [] => template
                 .spec

@@ -39,7 +39,7 @@ pub fn properties(
     let classic = balance.protocol == Protocol::Classic;
     let millis = |interval: Interval| interval.0.as_millis().to_string();
     let assignors =
-        Some(literal(&balance.assignor_list(client.profile))).filter(|list| !list.is_empty());
+        Some(literal(&balance.assignor_list(client.profile()))).filter(|list| !list.is_empty());
     let typed = [
         ("bootstrap.servers", Some(spec.kafka.brokers()?.join(","))),
         ("group.id", Some(literal(&spec.group_id))),

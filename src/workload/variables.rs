@@ -15,7 +15,7 @@ pub fn inject(
 ) -> Result<(), SpecError> {
     let mut ours = spell(client, properties)?;
     for (property, field) in OWNED {
-        for name in names(client.profile, property) {
+        for name in names(client.profile(), property) {
             let theirs = container.env.iter().find(|variable| variable.name == name);
             if theirs.is_some_and(|theirs| {
                 theirs.value.is_none() || theirs.value.as_ref() != ours.get(&name)
@@ -51,7 +51,7 @@ pub fn inject(
 }
 
 fn spell(client: &Client, properties: &Properties) -> Result<BTreeMap<String, String>, SpecError> {
-    let spring = client.profile == Profile::Spring;
+    let spring = client.profile() == Profile::Spring;
     let mut variables = BTreeMap::new();
     if spring {
         // Otherwise Spring gives up on a long batch after 30 s and commits none of it.
@@ -65,7 +65,7 @@ fn spell(client: &Client, properties: &Properties) -> Result<BTreeMap<String, St
             value.clone()
         };
         variables.extend(
-            names(client.profile, property)
+            names(client.profile(), property)
                 .into_iter()
                 .map(|name| (name, value.clone())),
         );

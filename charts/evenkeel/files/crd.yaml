@@ -73,6 +73,12 @@ spec:
                         - message: must be a duration such as 30s, 1m30s or 500ms
                           rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
                     type: object
+                  fallbackReplicas:
+                    description: A floor for as long as Kafka cannot be read.
+                    format: int64
+                    maximum: 1000.0
+                    minimum: 1.0
+                    type: integer
                   maxReplicas:
                     description: The most pods. By default, as many as can own a partition.
                     format: int64
@@ -81,11 +87,41 @@ spec:
                     type: integer
                   minReplicas:
                     default: 1
-                    description: The fewest pods.
+                    description: The fewest pods. With 0 an idle group sleeps, and the first message wakes it.
                     format: int64
                     maximum: 1000.0
-                    minimum: 1.0
+                    minimum: 0.0
                     type: integer
+                  schedules:
+                    description: Floors by the clock.
+                    items:
+                      properties:
+                        end:
+                          description: When it ends.
+                          maxLength: 128
+                          type: string
+                        replicas:
+                          description: The fewest pods in between.
+                          format: int64
+                          maximum: 1000.0
+                          minimum: 1.0
+                          type: integer
+                        start:
+                          description: 'When the floor begins, as five cron fields: `0 8 * * MON-FRI`.'
+                          maxLength: 128
+                          type: string
+                        timeZone:
+                          description: The time zone of both, such as `Europe/Berlin` or `UTC`.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - end
+                      - replicas
+                      - start
+                      - timeZone
+                      type: object
+                    maxItems: 32
+                    type: array
                   targetLag:
                     description: Also scale out when this many messages wait in all.
                     format: int64
@@ -96,7 +132,19 @@ spec:
                 - fieldPath: .minReplicas
                   message: must not be above maxReplicas
                   rule: '!has(self.maxReplicas) || self.minReplicas <= self.maxReplicas'
+                - fieldPath: .fallbackReplicas
+                  message: must not be above maxReplicas
+                  rule: '!has(self.maxReplicas) || !has(self.fallbackReplicas) || self.fallbackReplicas <= self.maxReplicas'
+                - fieldPath: .schedules
+                  message: replicas must not be above maxReplicas
+                  rule: '!has(self.maxReplicas) || !has(self.schedules) || self.schedules.all(it, it.replicas <= self.maxReplicas)'
               client:
+                default:
+                  assignor: CooperativeSticky
+                  heartbeatInterval: 1s
+                  protocol: Classic
+                  rackAware: false
+                  sessionTimeout: 45s
                 description: The consumer settings, and how they reach the application.
                 properties:
                   assignor:
@@ -152,7 +200,7 @@ spec:
                     minimum: 1.0
                     type: integer
                   profile:
-                    description: 'How settings are spelled: `Librdkafka` and `Java` get `KAFKA_<PROPERTY>` variables, and `Spring` gets Spring Boot''s.'
+                    description: 'How settings are spelled: `Librdkafka` and `Java` get `KAFKA_<PROPERTY>` variables, and `Spring` gets Spring Boot''s. Required with a template.'
                     enum:
                     - Librdkafka
                     - Java
@@ -185,8 +233,6 @@ spec:
                   staticMembership:
                     description: Whether pods get a `group.instance.id`. By default only under `Librdkafka`, since two Java consumers in one pod would share the id and fence each other.
                     type: boolean
-                required:
-                - profile
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .heartbeatInterval
@@ -270,6 +316,27 @@ spec:
                     description: 'How many pods are replaced at once, after a first one alone: a number or a percentage.'
                     x-kubernetes-int-or-string: true
                 type: object
+              scaleTargetRef:
+                description: In place of `template`, a workload to scale. Nothing else of it is touched.
+                properties:
+                  apiVersion:
+                    description: May be left out, since the kind implies it.
+                    type: string
+                  kind:
+                    default: Deployment
+                    description: '`Deployment`, `StatefulSet`, or Argo''s `Rollout`.'
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    - Rollout
+                    type: string
+                  name:
+                    description: Its name in this namespace.
+                    pattern: ^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
               targetDelay:
                 default: 30s
                 description: How long a message may wait. Scaling and rollouts both work from it.
@@ -340,8 +407,13 @@ spec:
                 required:
                 - spec
                 type: object
+              topicPattern:
+                description: A regular expression for more topics. It must match the whole name.
+                maxLength: 1000
+                minLength: 1
+                type: string
               topics:
-                description: The topics that the group must read. The application subscribes to them itself.
+                description: The topics that the group must read. The application subscribes to them itself. With `scaleTargetRef`, by default those that the members read.
                 items:
                   pattern: ^[a-zA-Z0-9._-]{1,249}$
                   type: string
@@ -378,12 +450,18 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
             required:
-            - client
             - groupId
             - kafka
-            - template
-            - topics
             type: object
+            x-kubernetes-validations:
+            - message: needs either template, to run the pods, or scaleTargetRef, to scale somebody else's
+              rule: has(self.template) != has(self.scaleTargetRef)
+            - fieldPath: .topics
+              message: topics or topicPattern is required with a template
+              rule: '!has(self.template) || has(self.topics) || has(self.topicPattern)'
+            - fieldPath: .client.profile
+              message: 'is required with a template: Librdkafka, Java or Spring'
+              rule: '!has(self.template) || has(self.client.profile)'
           status:
             default:
               observedGeneration: -1
@@ -663,11 +741,47 @@ spec:
               selector:
                 description: The label selector of the pods, for `/scale`.
                 type: string
+              sleep:
+                description: Present while the autoscaler has the group at zero pods.
+                properties:
+                  since:
+                    description: When the pods were told to stop.
+                    format: date-time
+                    type: string
+                  startOffsets:
+                    description: Where to start on the partitions that had messages and no commit.
+                    items:
+                      properties:
+                        offset:
+                          description: The first offset to read.
+                          format: int64
+                          type: integer
+                        partition:
+                          description: The partition.
+                          format: int32
+                          type: integer
+                        topic:
+                          description: The topic.
+                          type: string
+                      required:
+                      - offset
+                      - partition
+                      - topic
+                      type: object
+                    type: array
+                required:
+                - since
+                type: object
               startSeconds:
                 description: How long the newest pod took from its creation to joining the group.
                 format: int64
                 minimum: 0.0
                 type: integer
+              topics:
+                description: The topics that the members were last seen to read, when the spec names none.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec

@@ -17,7 +17,17 @@
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [""]
   resources: [services]
-  verbs: [get, list, watch, create, patch]
+  verbs: [get, list, watch, create, patch, delete]
+# scaleTargetRef, which holds off while a HorizontalPodAutoscaler has the same target.
+- apiGroups: [apps]
+  resources: [deployments/scale, statefulsets/scale]
+  verbs: [get, patch]
+- apiGroups: [argoproj.io]
+  resources: [rollouts/scale]
+  verbs: [get, patch]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [list, watch]
 # A rollout deletes pods in its own order, and creates relief pods.
 - apiGroups: [""]
   resources: [pods]

@@ -1,1 +1,4 @@
-
+mod counts;
+mod properties;
+mod rollouts;
+mod world;

@@ -1,0 +1,230 @@
+//! One group's loop: observe, decide, apply.
+
+mod decider;
+mod parting;
+mod running;
+mod scaled;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use kube::{Resource, ResourceExt};
+use tokio::sync::Notify;
+use tracing::Instrument;
+
+use super::cache::{Cache, Guarded, Key};
+use super::children::{Children, Live};
+use super::guest::Guests;
+use super::link::{Address, Link};
+use super::steps::Steps;
+use super::vetting::Vetting;
+use super::writer::Writer;
+use super::{Context, Error};
+use crate::api::{ConsumerGroup, ConsumerGroupStatus};
+use crate::clock;
+use crate::plan::{self, Fault};
+use crate::view::{PodView, Sight, Witness};
+use crate::workload::Identity;
+use decider::Decider;
+
+/// Held while the operator runs the pods, so that it can remove their members at the end.
+const FINALIZER: &str = "evenkeel.dev/remove-members";
+/// Every reading of Kafka wakes the worker. This is for when none comes.
+const IDLE_PASS: Duration = Duration::from_secs(3);
+/// Gathers the watch events of one change into one pass.
+const DEBOUNCE: Duration = Duration::from_millis(20);
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+const LAST_RETRY: Duration = Duration::from_secs(15);
+
+pub struct Worker {
+    writer: Writer,
+    key: Key,
+    wake: Arc<Notify>,
+    link: Option<Link>,
+    witness: Witness,
+    decider: Decider,
+    children: Children,
+    guests: Guests,
+    vetting: Vetting,
+    steps: Steps,
+    child_rejected: Option<Fault>,
+    /// The status last written for a malformed object, whose own cannot be read.
+    stalled: Option<ConsumerGroupStatus>,
+}
+
+impl Worker {
+    pub fn new(
+        context: Arc<Context>,
+        cache: Arc<Cache>,
+        group: &Guarded,
+        wake: Arc<Notify>,
+    ) -> Self {
+        let identity = Identity::of(group);
+        Self {
+            key: (identity.namespace.clone(), identity.name.clone()),
+            writer: Writer {
+                context,
+                cache,
+                identity,
+            },
+            wake,
+            link: None,
+            witness: Witness::new(clock::now()),
+            decider: Decider::restore(&status_of(group)),
+            children: Children::default(),
+            guests: Guests::default(),
+            vetting: Vetting::default(),
+            steps: Steps::default(),
+            child_rejected: None,
+            stalled: None,
+        }
+    }
+
+    /// Runs until the object is gone.
+    pub async fn run(mut self) {
+        let span = tracing::info_span!("group", namespace = self.key.0, name = self.key.1);
+        let mut retry = FIRST_RETRY;
+        while let Some(group) = self.group() {
+            let began = Instant::now();
+            let outcome = self.pass(&group).instrument(span.clone()).await;
+            let failure = outcome.err().filter(|error| !error.is_outdated());
+            self.writer
+                .context
+                .telemetry
+                .count_pass(began.elapsed(), failure.is_some());
+            if let Some(error) = failure {
+                tracing::warn!(parent: &span, %error, "the pass failed");
+                tokio::time::sleep(retry).await;
+                retry = LAST_RETRY.min(retry * 2);
+            } else {
+                retry = FIRST_RETRY;
+                let _ = tokio::time::timeout(IDLE_PASS, self.wake.notified()).await;
+                tokio::time::sleep(DEBOUNCE).await;
+            }
+        }
+    }
+
+    fn group(&self) -> Option<Arc<Guarded>> {
+        let group = self.writer.cache.groups.get(&self.key, &self.key.1)?;
+        (group.meta().uid.as_ref() == Some(&self.writer.identity.uid)).then_some(group)
+    }
+
+    async fn pass(&mut self, guarded: &Guarded) -> Result<(), Error> {
+        let group = match &guarded.0 {
+            Ok(group) => group,
+            Err(malformed) => {
+                return self
+                    .stall(guarded, Fault::new("InvalidSpec", &malformed.error))
+                    .await;
+            }
+        };
+        if let Err(fault) = self.connect(group) {
+            return self.stall(guarded, fault).await;
+        }
+        let has_finalizer = group.finalizers().iter().any(|name| name == FINALIZER);
+        let deleted = group.metadata.deletion_timestamp.is_some();
+        match &group.spec.scale_target_ref {
+            _ if deleted && !has_finalizer => Ok(()),
+            Some(target) if !has_finalizer => self.scale(guarded, group, target).await,
+            target => match Live::read(&self.writer).await? {
+                Err(_) if target.is_some() => self.release(guarded).await,
+                Err(fault) => self.stall(guarded, fault).await,
+                Ok(live) if deleted || target.is_some() => {
+                    self.see_out(guarded, group, &live).await
+                }
+                Ok(live) if has_finalizer => self.run_pods(guarded, group, &live).await,
+                Ok(_) => {
+                    self.writer
+                        .finalizers(
+                            guarded,
+                            group
+                                .finalizers()
+                                .iter()
+                                .map(String::as_str)
+                                .chain([FINALIZER])
+                                .collect(),
+                        )
+                        .await
+                }
+            },
+        }
+    }
+
+    fn connect(&mut self, group: &ConsumerGroup) -> Result<(), Fault> {
+        let address = Address::of(&group.spec, &self.key.0)?;
+        if self
+            .link
+            .as_ref()
+            .is_none_or(|link| link.address != address)
+        {
+            let learned = group
+                .status
+                .as_ref()
+                .map(|status| status.topics.clone())
+                .unwrap_or_default();
+            self.link = Some(Link::open(
+                &self.writer.context.clusters,
+                address,
+                learned,
+                self.wake.clone(),
+            )?);
+            self.witness.await_reading(clock::now());
+        }
+        Ok(())
+    }
+
+    /// The pods, sorted by slot, once the witness has seen them with the newest reading. `None`
+    /// while the first reading is awaited: it tells, among much else, which assignor is in use.
+    fn observe(&mut self, status: &ConsumerGroupStatus) -> Option<Vec<PodView>> {
+        // The reading first: a member in it is then never newer than what is known of its pod.
+        let reading = self.link.as_ref().and_then(|link| link.observer.latest());
+        let mut pods: Vec<PodView> = self
+            .writer
+            .cache
+            .pods
+            .all(&self.key)
+            .into_iter()
+            .map(Arc::unwrap_or_clone)
+            .collect();
+        pods.sort_by_key(|pod| pod.slot);
+        let wave = status
+            .rollout
+            .as_ref()
+            .and_then(|rollout| rollout.wave.as_ref());
+        self.witness
+            .observe(&self.writer.identity, reading, &pods, wave, clock::now());
+        (self.witness.reading.is_some() || self.witness.sight != Sight::Pending).then_some(pods)
+    }
+
+    /// Reports a fault that leaves nothing to work on, and touches nothing.
+    async fn stall(&mut self, group: &Guarded, fault: Fault) -> Result<(), Error> {
+        if group.meta().deletion_timestamp.is_some() {
+            return self.release(group).await;
+        }
+        let before = self
+            .stalled
+            .take()
+            .filter(|_| group.0.is_err())
+            .unwrap_or_else(|| status_of(group));
+        let (status, notices) = plan::stalled_status(before.clone(), fault, group, clock::now());
+        self.writer
+            .context
+            .telemetry
+            .report(&self.key.0, &self.key.1, &status, None, None);
+        if status != before {
+            self.writer.status(group, &status).await?;
+            self.writer.announce_all(notices).await;
+        }
+        self.stalled = Some(status);
+        Ok(())
+    }
+}
+
+fn status_of(group: &Guarded) -> ConsumerGroupStatus {
+    group
+        .0
+        .as_ref()
+        .ok()
+        .and_then(|group| group.status.clone())
+        .unwrap_or_default()
+}

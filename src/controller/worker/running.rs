@@ -1,0 +1,112 @@
+//! A pass over a group whose pods the operator runs.
+
+use super::{Worker, status_of};
+use crate::api::{ConsumerGroup, Phase};
+use crate::clock;
+use crate::controller::Error;
+use crate::controller::cache::Guarded;
+use crate::controller::children::Live;
+use crate::controller::steps::Scene;
+use crate::plan::{self, Fault, Findings, Input};
+use crate::rollout;
+use crate::view::{SetView, View};
+use crate::workload::children;
+
+impl Worker {
+    pub(super) async fn run_pods(
+        &mut self,
+        guarded: &Guarded,
+        group: &ConsumerGroup,
+        live: &Live,
+    ) -> Result<(), Error> {
+        let status = status_of(guarded);
+        let (Some(pods), Some(link)) = (self.observe(&status), &mut self.link) else {
+            return Ok(());
+        };
+        let (writer, now) = (&self.writer, clock::now());
+        let verified = self.children.has_verified(live);
+        let set = live.set.as_ref().and_then(|set| SetView::of(set, verified));
+        let view = View {
+            now,
+            spec: &group.spec,
+            status: &status,
+            set: set.as_ref(),
+            guest: None,
+            pods: &pods,
+            witness: &self.witness,
+        };
+
+        let mut findings = Findings {
+            group_config: link.configure_group(&group.spec, now).await,
+            child_rejected: self.child_rejected.clone(),
+            ..self.steps.findings(now)
+        };
+        let target = match rollout::target(group, &view, writer.context.helper_image.as_deref()) {
+            Ok(target) => {
+                self.vetting
+                    .vet(writer, &view, target, &mut findings)
+                    .await?
+            }
+            Err(error) => Err(error.into()),
+        };
+        let running = set.as_ref().and_then(|set| set.last_good.as_ref());
+        let release = target.as_ref().ok().map(|target| &target.release);
+        findings.other_budget = release
+            .or(running)
+            .and_then(|release| live.other_budget(&self.key.1, &release.template.metadata.labels));
+        let budget = Some(&group.spec.disruption_budget)
+            .filter(|budget| budget.enabled && findings.other_budget.is_none());
+        let decide = |input: &Input| plan::plan(input, &target);
+        let (plan, status_changed) = self
+            .decider
+            .decide((writer, &link.cluster), group, view, findings, decide)
+            .await;
+
+        let phase = plan.status.rollout.as_ref().map(|rollout| rollout.phase);
+        let in_motion = matches!(phase, Some(Phase::Canary | Phase::Rolling))
+            || pods.iter().any(|pod| {
+                view.is_starting(pod) || (pod.deleted.is_some() && !view.is_stranded(pod))
+            });
+        link.observer.attend(
+            in_motion && view.membership().is_some(),
+            matches!(phase, Some(Phase::Canary | Phase::Halted)),
+        );
+
+        let restarted_at = set.as_ref().and_then(|set| set.restarted_at.as_deref());
+        let relief_pod = |index| {
+            Some(children::relief_pod(
+                &writer.identity,
+                release?,
+                index,
+                restarted_at,
+            ))
+        };
+        let scene = Scene {
+            writer,
+            link,
+            group_id: &group.spec.group_id,
+            pods: &pods,
+            relief_pod: &relief_pod,
+        };
+        self.steps
+            .remove_members(&scene, &plan.steps, &mut self.witness.roster)
+            .await;
+        if status_changed {
+            writer.status(guarded, &plan.status).await?;
+        }
+        writer.announce_all(plan.notices).await;
+        if let Some(workload) = &plan.workload {
+            let synced = self.children.sync(writer, live, workload, budget).await;
+            self.child_rejected = synced
+                .as_ref()
+                .err()
+                .filter(|error| error.is_refusal())
+                .map(|error| Fault::new("Rejected", error.to_string()));
+            synced?;
+        }
+        if !verified && self.children.has_verified(live) {
+            self.wake.notify_one();
+        }
+        self.steps.change_pods(&scene, &plan.steps).await
+    }
+}

@@ -1,0 +1,98 @@
+//! Which topics a group reads, when the spec does not list them all.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kafka_protocol::messages::MetadataRequest;
+use regex::Regex;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use super::{Cluster, Error, Subscription};
+use crate::lag::{GroupState, Membership};
+
+/// A list of all topics can be large. Consumers themselves look only every five minutes.
+const LIST_LASTS: Duration = Duration::from_secs(15);
+
+/// A cluster's topics, shared by all groups that have a pattern.
+#[derive(Default)]
+pub(super) struct TopicList(Mutex<Option<(Instant, Arc<[String]>)>>);
+
+pub(super) struct Topics {
+    pattern: Option<Regex>,
+    learned: BTreeSet<String>,
+}
+
+impl Topics {
+    /// `learned` are those that the members were last known to read.
+    pub fn new(subscription: &Subscription, learned: Vec<String>) -> Self {
+        let pattern = subscription
+            .pattern
+            .as_deref()
+            .and_then(|pattern| crate::api::topic_regex(pattern).ok());
+        Self {
+            pattern,
+            learned: learned.into_iter().collect(),
+        }
+    }
+
+    pub async fn resolve(
+        &mut self,
+        cluster: &Cluster,
+        subscription: &Subscription,
+        group: &Membership,
+    ) -> Result<Vec<String>, Error> {
+        let mut topics: BTreeSet<String> = subscription.topics.iter().cloned().collect();
+        if let Some(pattern) = &self.pattern {
+            topics.extend(
+                cluster
+                    .all_topics()
+                    .await?
+                    .iter()
+                    .filter(|topic| pattern.is_match(topic))
+                    .cloned(),
+            );
+        } else if topics.is_empty() {
+            let assigned = group.members.iter().flat_map(|member| &member.partitions);
+            let assigned: BTreeSet<String> = assigned
+                .map(|partition| partition.topic.to_string())
+                .collect();
+            if group.state == GroupState::Stable && !assigned.is_empty() {
+                self.learned = assigned;
+            } else if self.learned.is_empty() {
+                // Commits can remain for topics that it no longer reads, so they are the last resort.
+                self.learned = cluster
+                    .commits(&subscription.group)
+                    .await?
+                    .into_keys()
+                    .map(|id| id.topic.to_string())
+                    .collect();
+            }
+            topics.clone_from(&self.learned);
+        }
+        Ok(topics.into_iter().collect())
+    }
+}
+
+impl Cluster {
+    async fn all_topics(&self) -> Result<Arc<[String]>, Error> {
+        let mut list = self.topic_list.0.lock().await;
+        if let Some((_, topics)) = list.as_ref().filter(|(at, _)| at.elapsed() < LIST_LASTS) {
+            return Ok(topics.clone());
+        }
+        let request = MetadataRequest::default().with_topics(None);
+        let metadata = self
+            .at_any_broker(async |mut broker| broker.send(&request).await)
+            .await?;
+        let names = metadata
+            .topics
+            .into_iter()
+            .filter(|topic| !topic.is_internal)
+            .filter_map(|topic| topic.name);
+        Ok(list
+            .insert((Instant::now(), names.map(|name| name.to_string()).collect()))
+            .1
+            .clone())
+    }
+}

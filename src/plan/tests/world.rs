@@ -1,0 +1,417 @@
+//! A cluster and a classic group that keep state, with the real decision code between them.
+//!
+//! The image says how a pod behaves: `crash` exits, `mute` never joins, `idle` never commits,
+//! `slow` takes 40 s to start, and any other works.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::api::{ConsumerGroup, ConsumerGroupStatus};
+use crate::fixtures::{group_with, identity};
+use crate::lag::{
+    GroupState, KafkaError, Member, Membership, Offsets, PartitionId, PartitionOffsets, Position,
+    Reading,
+};
+use crate::plan::{Advice, Fault, Findings, Input, Plan, Step, Workload, plan};
+use crate::rollout;
+use crate::view::{PodView, Process, SetView, Stuck, View, Witness};
+use crate::workload::{Release, Slot, digest};
+
+const TICK: SignedDuration = SignedDuration::from_millis(500);
+const PARTITIONS: usize = 12;
+
+pub struct Pod {
+    pub view: PodView,
+    pub image: String,
+    member: Option<String>,
+}
+
+pub struct World {
+    pub group: ConsumerGroup,
+    pub status: ConsumerGroupStatus,
+    pub findings: Findings,
+    pub pods: BTreeMap<Slot, Pod>,
+    /// Member ids by instance id.
+    pub members: BTreeMap<String, String>,
+    pub kafka_down: bool,
+    pub storm: bool,
+    pub unschedulable: Vec<Slot>,
+    /// Main pods that the operator has deleted.
+    pub deleted: Vec<String>,
+    pub rebalances: usize,
+    pub writes: usize,
+    pub most_down: usize,
+    pub now: Timestamp,
+    workload: Option<Workload>,
+    witness: Witness,
+    positions: [Position; PARTITIONS],
+    serial: u32,
+}
+
+impl World {
+    /// A settled group.
+    pub fn new(spec: Value) -> Self {
+        let now = Timestamp::UNIX_EPOCH;
+        let mut world = Self {
+            group: group_with(spec),
+            status: ConsumerGroupStatus::default(),
+            findings: Findings::default(),
+            pods: BTreeMap::new(),
+            members: BTreeMap::new(),
+            kafka_down: false,
+            storm: false,
+            unschedulable: vec![],
+            deleted: vec![],
+            rebalances: 0,
+            writes: 0,
+            most_down: 0,
+            now,
+            workload: None,
+            witness: Witness::new(now),
+            positions: [Position {
+                start: 0,
+                end: 0,
+                committed: Some(0),
+            }; PARTITIONS],
+            serial: 0,
+        };
+        world.run(50);
+        (world.rebalances, world.writes, world.most_down) = (0, 0, 0);
+        world
+    }
+
+    pub fn deploy(&mut self, image: &str) {
+        self.group.spec.template.as_mut().unwrap().spec.containers[0].other["image"] = image.into();
+    }
+
+    pub fn images(&self) -> Vec<&str> {
+        self.pods.values().map(|pod| pod.image.as_str()).collect()
+    }
+
+    /// The reason and message of a condition that has this status.
+    pub fn condition(&self, kind: &str, status: &str) -> Option<String> {
+        let condition = self
+            .status
+            .conditions
+            .iter()
+            .find(|it| it.type_ == kind && it.status == status)?;
+        Some(format!("{}: {}", condition.reason, condition.message))
+    }
+
+    pub fn restart_operator(&mut self) {
+        self.witness = Witness::new(self.now);
+    }
+
+    pub fn run(&mut self, seconds: usize) {
+        for _ in 0..2 * seconds {
+            self.tick(usize::MAX);
+        }
+    }
+
+    /// The operator crashes if it would make more than `allowed` writes.
+    pub fn tick(&mut self, allowed: usize) {
+        self.now += TICK;
+        self.run_kubernetes();
+        self.run_kafka();
+        let plan = self.decide();
+        let mut budget = allowed;
+        if self.apply(plan, &mut budget).is_none() {
+            self.restart_operator();
+        }
+    }
+
+    fn decide(&mut self) -> Plan {
+        let pods = self.pod_views();
+        let wave = self
+            .status
+            .rollout
+            .as_ref()
+            .and_then(|rollout| rollout.wave.as_ref());
+        let reading = Arc::new(self.reading());
+        self.witness
+            .observe(&identity(), Some(reading), &pods, wave, self.now);
+        let set = self.workload.as_ref().map(|workload| SetView {
+            replicas: workload.replicas,
+            release: workload.release.digest.clone(),
+            revision: Some(workload.release.digest.clone()),
+            restarted_at: None,
+            helper_image: None,
+            claims: Some(digest(&workload.release.claims)),
+            last_good: workload.last_good.clone(),
+        });
+        let (spec, status, witness) = (&self.group.spec, &self.status, &self.witness);
+        let view = View {
+            now: self.now,
+            spec,
+            status,
+            set: set.as_ref(),
+            guest: None,
+            pods: &pods,
+            witness,
+        };
+        let target = rollout::target(&self.group, &view, None).map_err(Fault::from);
+        plan(
+            &Input {
+                group: &self.group,
+                view,
+                advice: &Advice::default(),
+                findings: &self.findings,
+            },
+            &target,
+        )
+    }
+
+    fn apply(&mut self, plan: Plan, budget: &mut usize) -> Option<()> {
+        let mut write = |writes: &mut usize| {
+            *budget = budget.checked_sub(1)?;
+            *writes += 1;
+            Some(())
+        };
+        if plan.status != self.status {
+            write(&mut self.writes)?;
+            self.status = plan.status;
+        }
+        if plan.workload.is_some() && plan.workload != self.workload {
+            write(&mut self.writes)?;
+            self.workload = plan.workload;
+        }
+        for step in plan.steps {
+            write(&mut self.writes)?;
+            match step {
+                Step::DeletePod { name, uid } => {
+                    let pod = self
+                        .pods
+                        .values_mut()
+                        .find(|pod| pod.view.uid == uid)
+                        .unwrap();
+                    assert!(
+                        pod.view.deleted.replace(self.now).is_none(),
+                        "{name} was deleted twice"
+                    );
+                    self.deleted.extend(pod.view.ordinal().map(|_| name));
+                }
+                Step::CreateRelief { index } => {
+                    let spec = &self.group.spec;
+                    let good = self
+                        .workload
+                        .as_ref()
+                        .unwrap()
+                        .last_good
+                        .clone()
+                        .filter(|_| self.status.rollout.as_ref().unwrap().failure.is_some());
+                    let wanted = Release::build(
+                        &identity(),
+                        spec,
+                        crate::workload::Balance::of(&spec.client),
+                        |_| None,
+                    )
+                    .unwrap();
+                    self.create(Slot::Relief(index), &good.unwrap_or(wanted));
+                }
+                Step::RemoveMembers(departures) => {
+                    for departure in &departures {
+                        let alive = self
+                            .pods
+                            .values()
+                            .any(|pod| pod.member.as_ref() == Some(&departure.member_id));
+                        assert!(
+                            !alive,
+                            "{} was removed while its process ran",
+                            departure.member_id
+                        );
+                        self.members.retain(|_, id| *id != departure.member_id);
+                    }
+                    self.rebalances += 1;
+                    let pods = self.pod_views();
+                    self.witness
+                        .roster
+                        .note_removal(&departures, &[], &pods, self.now);
+                }
+                step => panic!("unexpected {step:?}"),
+            }
+        }
+        Some(())
+    }
+
+    fn pod_views(&self) -> Vec<PodView> {
+        self.pods.values().map(|pod| pod.view.clone()).collect()
+    }
+
+    fn create(&mut self, slot: Slot, release: &Release) {
+        self.serial += 1;
+        let view = PodView {
+            name: format!("{slot:?}"),
+            uid: self.serial.to_string(),
+            slot,
+            created: self.now,
+            deleted: None,
+            ip: None,
+            release: release.digest.clone(),
+            revision: Some(release.digest.clone()),
+            restarted_at: None,
+            balance: Some(release.balance.clone()),
+            processes: vec![Process::default()],
+            ready: false,
+            stuck: None,
+            node_lost: false,
+            gate_closed: false,
+            awaits_rack_of: None,
+        };
+        let image = release.template.spec.containers[0].other["image"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        assert!(
+            self.pods
+                .insert(
+                    slot,
+                    Pod {
+                        view,
+                        image,
+                        member: None
+                    }
+                )
+                .is_none()
+        );
+    }
+
+    fn run_kubernetes(&mut self) {
+        self.pods
+            .retain(|_, pod| pod.view.deleted.is_none() || pod.view.node_lost);
+        let Some(Workload {
+            release, replicas, ..
+        }) = self.workload.clone()
+        else {
+            return;
+        };
+        for ordinal in 0..replicas {
+            if !self.pods.contains_key(&Slot::Main(ordinal)) {
+                self.create(Slot::Main(ordinal), &release);
+            }
+        }
+        for pod in self.pods.values_mut().filter(|pod| !pod.view.node_lost) {
+            let age = self.now.duration_since(pod.view.created).as_secs();
+            if pod
+                .view
+                .ordinal()
+                .is_some_and(|ordinal| ordinal >= replicas)
+            {
+                pod.view.deleted = Some(self.now);
+            }
+            pod.view.stuck = match pod.image.as_str() {
+                _ if self.unschedulable.contains(&pod.view.slot) => {
+                    Some(Stuck::Unschedulable("no room".into()))
+                }
+                "crash" if age >= 3 => Some(Stuck::Crashing("exit code 1".into())),
+                _ => None,
+            };
+            pod.view.ready = age >= 1 && pod.view.stuck.is_none();
+            pod.view.processes[0].running = pod.view.ready;
+            pod.member.take_if(|_| !pod.view.ready);
+        }
+    }
+
+    fn run_kafka(&mut self) {
+        for pod in self
+            .pods
+            .values_mut()
+            .filter(|pod| pod.view.ready && pod.member.is_none() && pod.image != "mute")
+        {
+            let start = if pod.image.starts_with("slow") { 40 } else { 2 };
+            if self.now.duration_since(pod.view.created).as_secs() >= start {
+                let member = pod.member.insert(format!("member-{}", pod.view.uid));
+                let took_over = self
+                    .members
+                    .insert(
+                        identity().member_name(&spelled(pod.view.slot), 0),
+                        member.clone(),
+                    )
+                    .is_some();
+                self.rebalances += usize::from(!took_over);
+            }
+        }
+        for partition in 0..PARTITIONS {
+            let owner = self.members.values().cycle().nth(partition);
+            let reads = self.pods.values().any(|pod| {
+                pod.member.is_some() && pod.member.as_ref() == owner && pod.image != "idle"
+            });
+            let position = &mut self.positions[partition];
+            position.committed = if reads && !self.storm {
+                Some(position.end)
+            } else {
+                position.committed
+            };
+            position.end += 10;
+        }
+        let working = self
+            .pods
+            .values()
+            .filter(|pod| pod.member.is_some())
+            .count();
+        self.most_down = self
+            .most_down
+            .max((self.group.spec.replicas as usize).saturating_sub(working));
+    }
+
+    fn reading(&self) -> Reading {
+        if self.kafka_down {
+            let error = KafkaError::Unreachable("down".into());
+            return Reading {
+                membership: Err(error.clone()),
+                offsets: Err(error),
+                missing_topics: vec![],
+            };
+        }
+        let id = |index: usize| PartitionId {
+            topic: "orders".into(),
+            index: index as i32,
+        };
+        let member = |(rank, (instance_id, member_id)): (usize, (&String, &String))| Member {
+            id: member_id.clone(),
+            instance_id: Some(instance_id.clone()),
+            partitions: (rank..PARTITIONS)
+                .step_by(self.members.len())
+                .filter(|_| !self.storm)
+                .map(id)
+                .collect(),
+            ..Member::default()
+        };
+        let membership = Membership {
+            at: self.now,
+            state: if self.storm {
+                GroupState::Rebalancing
+            } else {
+                GroupState::Stable
+            },
+            consumer_protocol: false,
+            assignor: "cooperative-sticky".into(),
+            members: self.members.iter().enumerate().map(member).collect(),
+        };
+        let partitions = self
+            .positions
+            .iter()
+            .enumerate()
+            .map(|(index, at)| PartitionOffsets {
+                id: id(index),
+                position: Some(*at),
+            });
+        Reading {
+            membership: Ok(membership),
+            offsets: Ok(Offsets {
+                at: self.now,
+                partitions: partitions.collect(),
+            }),
+            missing_topics: vec![],
+        }
+    }
+}
+
+fn spelled(slot: Slot) -> String {
+    match slot {
+        Slot::Main(ordinal) => ordinal.to_string(),
+        Slot::Relief(index) => format!("relief{index}"),
+    }
+}
