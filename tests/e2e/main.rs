@@ -31,9 +31,12 @@ mod balancing;
 mod children;
 mod disruption;
 mod faults;
+mod floors;
 mod membership;
 mod removal;
 mod rollouts;
+mod scale_target;
+mod sleep;
 mod state;
 
 // These have the cluster to themselves, one module after the other.

@@ -64,6 +64,13 @@ impl Load {
         self.0.lock().rate = rate;
     }
 
+    /// One message to this partition of the first topic, which the broker has when this returns.
+    pub fn send_one(&self, partition: i32) {
+        let stream = self.0.lock();
+        stream.send(&stream.partitions[0].0, partition);
+        stream.producer.flush(PATIENCE).unwrap();
+    }
+
     /// Stops producing, and asks the broker how many messages it holds.
     pub fn finish(&self) -> usize {
         let mut stream = self.0.lock();
@@ -80,18 +87,22 @@ impl Load {
 }
 
 impl Stream {
+    fn send(&self, topic: &str, partition: i32) {
+        let record = BaseRecord::<(), str>::to(topic)
+            .partition(partition)
+            .payload("order");
+        self.producer
+            .send(record)
+            .map_err(|(error, _)| error)
+            .unwrap();
+    }
+
     fn advance(&mut self, elapsed: Duration) {
         self.owed += self.rate * elapsed.as_secs_f64();
         while self.owed >= 1.0 {
             self.owed -= 1.0;
             for (topic, number) in &self.partitions {
-                let record = BaseRecord::<(), str>::to(topic)
-                    .partition(*number)
-                    .payload("order");
-                self.producer
-                    .send(record)
-                    .map_err(|(error, _)| error)
-                    .unwrap();
+                self.send(topic, *number);
             }
         }
         // A poll serves one delivery report, and each partition's batch makes one.
