@@ -5,7 +5,6 @@ metadata:
   name: orders
 spec:
   kafka:
-    # The operator connects here too, so name the Service with its namespace.
     bootstrapServers: kafka.default:9092
   groupId: orders
   topics: [orders]
