@@ -1,6 +1,7 @@
 //! Feeds readings to the lag history and the autoscaler, and decides when their figures are worth a write.
 
 use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
 use crate::api::{ConsumerGroup, ConsumerGroupStatus, OffsetReset};
 use crate::lag::{History, POLL_INTERVAL, Summary};
@@ -121,6 +122,18 @@ impl Figures {
         }
 
         let without_figures = |status: &ConsumerGroupStatus| ConsumerGroupStatus {
+            // A hold's message has rates in it.
+            conditions: status
+                .conditions
+                .iter()
+                .map(|condition| match condition.type_.as_str() {
+                    "ScalingHelps" => Condition {
+                        message: String::new(),
+                        ..condition.clone()
+                    },
+                    _ => condition.clone(),
+                })
+                .collect(),
             lag: status.lag.map(|_| 0),
             delay_seconds: None,
             autoscaling: status.autoscaling.as_ref().map(|_| Default::default()),

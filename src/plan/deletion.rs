@@ -26,7 +26,7 @@ pub fn plan(view: &View, began: Timestamp, removal_refused: bool) -> Farewell {
         .witness
         .roster
         .entries()
-        .any(|entry| entry.named && !entry.dismissed && !entry.impostor);
+        .any(|entry| entry.is_removable());
     let cleared = view.membership().is_some()
         && !members_left
         && view.pods.iter().all(|pod| !pod.is_running());

@@ -201,7 +201,7 @@ pub fn unsettled(view: &View, desired: u32) -> Option<Fault> {
 /// Whether the broker shows the settings that the pods were given.
 fn settings_applied(view: &View, rolling: bool) -> Check {
     let roster = &view.witness.roster;
-    if let Some(entry) = roster.entries().find(|entry| entry.is_fenced()) {
+    if let Some(entry) = roster.entries().find(|entry| entry.is_impostor()) {
         let id = entry
             .member
             .instance_id

@@ -83,7 +83,13 @@ fn judge_pod(
         _ => Verdict::Passed,
     };
     let deadline = view.spec.rollout.progress_deadline.0;
-    if verdict != Verdict::Waiting || view.since(pod.created.max(rollout.step_time)) < deadline {
+    if verdict != Verdict::Waiting
+        || view.since(
+            view.joined_at(pod)
+                .unwrap_or(pod.created)
+                .max(rollout.step_time),
+        ) < deadline
+    {
         return verdict;
     }
     let fault = match (&pod.stuck, view.joined_at(pod)) {
@@ -151,7 +157,7 @@ fn judge_reading(
     }
 
     let why = format!(
-        "pod {} has committed nothing on topic {topic:?} for {patience:#} while messages wait",
+        "pod {} has consumed nothing from topic {topic:?} for {patience:#} while messages wait",
         pod.name
     );
     let old_partitions = census

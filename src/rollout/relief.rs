@@ -43,10 +43,13 @@ pub fn provide(situation: &Situation, census: &Census, surge: usize) -> Vec<Step
     let (mut covering, idle): (Vec<&PodView>, Vec<_>) =
         census.outdated_relief.iter().partition(|pod| {
             view.is_serving(pod)
-                && pod
-                    .balance
-                    .as_ref()
-                    .is_some_and(|old| old.mixes_with(&situation.target.release.balance))
+                && pod.balance.as_ref().is_some_and(|old| {
+                    situation
+                        .target
+                        .release
+                        .balance
+                        .can_join(old, view.spec.client.profile())
+                })
         });
     let spare = covering.split_off(
         census

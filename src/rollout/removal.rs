@@ -19,7 +19,7 @@ pub fn propose(view: &View, replicas: u32, wave: Option<&Wave>) -> Option<Step> 
         .witness
         .roster
         .entries()
-        .filter(|entry| entry.named && !entry.dismissed && !entry.impostor);
+        .filter(|entry| entry.is_removable());
     let mut departures = vec![];
     let mut longest_absence = SignedDuration::ZERO;
     for (entry, ended) in dead.filter_map(|entry| Some((entry, entry.ended?))) {

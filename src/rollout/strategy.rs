@@ -13,11 +13,12 @@ pub fn choose(situation: &Situation) -> (Strategy, String) {
     } = situation;
     let balance = &target.release.balance;
     let mut present = view.live_pods().filter_map(|pod| pod.balance.as_ref());
-    if let Some(old) = present.find(|old| !old.mixes_with(balance)) {
-        let (old, new) = (old.assignors.join(","), balance.assignors.join(","));
+    if let Some(old) = present.find(|old| !balance.can_join(old, view.spec.client.profile())) {
         return (
             Strategy::Restart,
-            format!("members that use {old} and {new} cannot share a group, so all pods stop once"),
+            format!(
+                "members that use {old} and {balance} cannot share a group, so all pods stop once"
+            ),
         );
     }
     let in_place = |reason: &str| (Strategy::InPlace, reason.to_owned());

@@ -38,7 +38,7 @@ pub fn target(
     let last_good = view.set.and_then(|set| set.last_good.as_ref());
     let release = match (&foreign_assignor, last_good) {
         (Some(theirs), _) => build(wanted.beside(theirs, view.spec.client.profile()))?,
-        (None, Some(good)) if !good.balance.mixes_with(&wanted) => {
+        (None, Some(good)) if !wanted.can_join(&good.balance, view.spec.client.profile()) => {
             towards(view, good, &wanted, build)?
         }
         _ => build(wanted.clone())?,

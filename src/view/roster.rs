@@ -16,6 +16,8 @@ use crate::workload::{Identity, Seat, Slot};
 /// A process can join before the kubelet has reported it running.
 const REPORT_LAG: SignedDuration = SignedDuration::from_secs(20);
 const REPORT_LAG_WHEN_STUCK: SignedDuration = SignedDuration::from_secs(4);
+/// A process that has been fenced finds out at its next heartbeat, and exits.
+const FENCED_EXIT: SignedDuration = SignedDuration::from_secs(10);
 /// A start is measured only if the group was also read this shortly before the member appeared.
 const MEASURABLE_GAP: SignedDuration = SignedDuration::from_secs(5);
 
@@ -44,20 +46,21 @@ pub struct Entry {
     pub member: Member,
     pub seat: Seat,
     /// Whether it carries one of our ids, rather than only coming from a pod's address.
-    pub named: bool,
+    named: bool,
     pub seen: Timestamp,
     /// When its process was known to be gone.
     pub ended: Option<Timestamp>,
     /// KIP-848: it closed cleanly, so a successor can take its instance id.
     pub released: bool,
     /// The broker has been asked to remove it, and has not refused.
-    pub dismissed: bool,
-    /// It came back after a removal though its pod did not run, so some other process has its id.
-    pub impostor: bool,
+    dismissed: bool,
+
     pub(super) is_first_of_its_pod: bool,
     run: Option<Run>,
-    /// It took the instance id from a member of a run that was still up.
-    usurped: bool,
+    /// The seat's latest run when it appeared, if that run had had a member with this id already.
+    usurped: Option<Run>,
+    /// Whether that was the last run before the member was taken for dead.
+    impostor: bool,
 }
 
 impl Entry {
@@ -65,14 +68,14 @@ impl Entry {
         self.run.is_some() && self.ended.is_none()
     }
 
-    /// Whether its own process was fenced, or another holds its instance id.
-    pub fn is_fenced(&self) -> bool {
-        const FENCED_EXIT: SignedDuration = SignedDuration::from_secs(10);
+    /// Whether it seems dead only because another process has taken our instance id. That process
+    /// would rejoin after each removal, so it is left alone.
+    pub fn is_impostor(&self) -> bool {
         self.impostor
-            || (self.usurped
-                && self
-                    .ended
-                    .is_some_and(|ended| ended.duration_since(self.seen) < FENCED_EXIT))
+    }
+
+    pub fn is_removable(&self) -> bool {
+        self.named && !self.dismissed && !self.impostor
     }
 
     fn name(&self) -> &str {
@@ -150,15 +153,18 @@ impl Roster {
                         self.foreign.push(member.clone());
                         continue;
                     };
+                    self.freed.remove(&entry.seat.slot);
+                    entry.ended = retired.contains(&member.id).then_some(now);
+                    let latest = Run::latest(by_slot.get(&entry.seat.slot).copied(), entry.seat)
+                        .map(|(run, _)| run);
                     let mut elders = before
                         .get(&entry.seat.slot)
                         .into_iter()
                         .flatten()
-                        .filter(|elder| elder.is_live());
-                    self.freed.remove(&entry.seat.slot);
-                    entry.ended = retired.contains(&member.id).then_some(now);
-                    entry.usurped = member.instance_id.is_some()
-                        && elders.any(|elder| elder.name() == entry.name());
+                        .filter(|elder| elder.name() == entry.name());
+                    let had_one =
+                        elders.any(|elder| elder.run == latest || elder.usurped == latest);
+                    entry.usurped = latest.filter(|_| had_one && member.instance_id.is_some());
                     if let Some(pod) = by_slot
                         .get(&entry.seat.slot)
                         .filter(|_| entry.ended.is_none())
@@ -201,13 +207,17 @@ impl Roster {
                 .and_then(|(run, running)| running.then_some(run));
             if entry.run.is_some() {
                 entry.ended = (up != entry.run).then_some(now);
+                entry.impostor = entry.ended.is_some()
+                    && entry.usurped == entry.run
+                    && now.duration_since(entry.seen) < FENCED_EXIT;
             } else if let Some(run) = up {
                 self.removals.remove(entry.name());
                 entry.run = Some(run);
             } else if now.duration_since(entry.seen) >= report_lag(pod) {
                 entry.ended = Some(now);
-                entry.impostor =
-                    self.removals.get(entry.name()) == Some(&latest.map(|(run, _)| run));
+                let latest = latest.map(|(run, _)| run);
+                entry.impostor = (entry.usurped.is_some() && entry.usurped == latest)
+                    || self.removals.get(entry.name()) == Some(&latest);
             }
         }
     }
@@ -291,6 +301,6 @@ fn newcomer(
         impostor: false,
         is_first_of_its_pod: false,
         run: None,
-        usurped: false,
+        usurped: None,
     })
 }

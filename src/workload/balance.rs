@@ -46,14 +46,19 @@ impl Balance {
         BUILT_IN.iter().any(|(_, name)| *name == assignor)
     }
 
-    /// Whether the broker admits members of both to one group.
-    pub fn mixes_with(&self, other: &Self) -> bool {
-        self.protocol == Protocol::Consumer
-            || other.protocol == Protocol::Consumer
-            || self
+    /// Whether the broker admits members of `self` to a group whose members use `present`.
+    pub fn can_join(&self, present: &Self, profile: Profile) -> bool {
+        match (self.protocol, present.protocol) {
+            (Protocol::Classic, Protocol::Classic) => self
                 .assignors
                 .iter()
-                .any(|assignor| other.assignors.contains(assignor))
+                .any(|assignor| present.assignors.contains(assignor)),
+            // librdkafka's sticky assignor puts user data in assignments, and a broker converts no such group.
+            (Protocol::Consumer, Protocol::Classic) => {
+                profile != Profile::Librdkafka || present.assignors != [COOPERATIVE]
+            }
+            (_, Protocol::Consumer) => true,
+        }
     }
 
     /// Whether a member of `self` can take over the instance id of one of `predecessor`.
@@ -107,4 +112,13 @@ impl Balance {
 
 fn java_class(spec_name: &str) -> String {
     format!("org.apache.kafka.clients.consumer.{spec_name}Assignor")
+}
+
+impl std::fmt::Display for Balance {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.protocol {
+            Protocol::Classic => f.write_str(&self.assignors.join(",")),
+            Protocol::Consumer => f.write_str("the Consumer protocol"),
+        }
+    }
 }

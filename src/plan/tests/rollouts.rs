@@ -45,7 +45,7 @@ fn every_kind_of_bad_release_touches_one_pod_at_most_and_is_taken_back() {
         for (image, cause) in [
             ("crash", "exit code 1"),
             ("mute", "not joined"),
-            ("idle", "committed nothing"),
+            ("idle", "consumed nothing"),
         ] {
             let mut world = World::new(
                 json!({"replicas": 4, "rollout": {"strategy": strategy, "progressDeadline": "3m"}}),
