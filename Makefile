@@ -33,3 +33,7 @@ bench-rollout: ## compare ways to roll out 25 pods (ARGS="--starts 1 --pods 6" f
 .PHONY: bench-sweep
 bench-sweep: ## simulate the autoscaler against every setting of KEDA; needs no cluster (ARGS="SEED...")
 	cargo bench --locked --bench sweep -- $(ARGS)
+
+.PHONY: bench-scaling
+bench-scaling: ## run the autoscaler beside real KEDA, which scripts/keda.sh says how to supply
+	scripts/with-cluster.sh 2 sh -c 'scripts/keda.sh && scripts/bench.sh scaling $(ARGS)'

@@ -20,7 +20,7 @@ fn main() -> anyhow::Result<()> {
     let cases = cases::draw(&Options::parse().seeds)?;
     let scores: Vec<_> = cases
         .iter()
-        .map(|case| verdict::Scores::of(&case.scenario))
+        .map(|case| verdict::Scores::over_seeds(&case.scenario, 1))
         .collect();
     table::print(&cases, &scores);
     Ok(())

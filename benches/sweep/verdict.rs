@@ -1,10 +1,10 @@
 //! Compares evenkeel with KEDA and with a fixed count, over many runs.
 
-use evenkeel::simulate::{Contender, KedaSetting, Outcome, Scenario};
+use evenkeel::simulate::{Contender, KedaSetting, Scenario};
 
 const TARGET_DELAY: f64 = 30.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Score {
     pub pods: f64,
     pub p99: f64,
@@ -21,23 +21,31 @@ pub struct Scores {
 }
 
 impl Score {
-    pub fn of(outcome: &Outcome) -> Self {
-        Self {
-            pods: outcome.pod_seconds as f64,
-            p99: outcome.p99_delay_seconds,
-            rebalances: outcome.rebalances.into(),
-        }
+    pub fn is_met(&self) -> bool {
+        self.p99 <= TARGET_DELAY
     }
 
-    fn is_met(&self) -> bool {
-        self.p99 <= TARGET_DELAY
+    pub fn cheapest_that_meets(scores: &[Self]) -> Option<usize> {
+        let meeting = (0..scores.len()).filter(|&index| scores[index].is_met());
+        meeting.min_by(|&a, &b| scores[a].pods.total_cmp(&scores[b].pods))
     }
 }
 
 impl Scores {
-    pub fn of(scenario: &Scenario) -> Self {
+    /// The mean cost and the worst p99 of a few runs that differ only by chance.
+    pub fn over_seeds(scenario: &Scenario, seeds: u64) -> Self {
         let run = |contenders: Vec<_>| -> Vec<_> {
-            scenario.run(&contenders).iter().map(Score::of).collect()
+            let mut scenario = scenario.clone();
+            let mut scores = vec![Score::default(); contenders.len()];
+            for _ in 0..seeds {
+                for (score, outcome) in scores.iter_mut().zip(scenario.run(&contenders)) {
+                    score.pods += outcome.pod_seconds as f64 / seeds as f64;
+                    score.rebalances += f64::from(outcome.rebalances) / seeds as f64;
+                    score.p99 = score.p99.max(outcome.p99_delay_seconds);
+                }
+                scenario.seed = scenario.seed.wrapping_add(1);
+            }
+            scores
         };
         let settings = KedaSetting::candidates(scenario.app.pod_rate);
         let pair = run(vec![
@@ -52,24 +60,25 @@ impl Scores {
         }
     }
 
-    /// KEDA's lowest p99 with 5% more pod-seconds than evenkeel, or than its own cheapest setting.
-    fn keda_p99_at_our_cost(&self) -> f64 {
+    /// KEDA's setting with the lowest p99, given 5% more pod-seconds than evenkeel or than its own
+    /// cheapest setting.
+    pub fn quickest_at_our_cost(&self) -> usize {
         let least = self
             .keda
             .iter()
             .map(|it| it.pods)
             .fold(f64::INFINITY, f64::min);
         let budget = 1.05 * least.max(self.evenkeel.pods);
-        let affordable = self.keda.iter().filter(|it| it.pods <= budget);
-        affordable.map(|it| it.p99).fold(f64::INFINITY, f64::min)
+        let affordable = (0..self.keda.len()).filter(|&index| self.keda[index].pods <= budget);
+        affordable
+            .min_by(|&a, &b| self.keda[a].p99.total_cmp(&self.keda[b].p99))
+            .unwrap_or(0)
     }
 
     /// The cheapest of the rivals that meet the target, if evenkeel meets it too.
     fn cheapest(&self, rivals: &[Score]) -> Option<Score> {
-        let meeting = rivals
-            .iter()
-            .filter(|it| it.is_met() && self.evenkeel.is_met());
-        meeting.min_by(|a, b| a.pods.total_cmp(&b.pods)).copied()
+        let index = Score::cheapest_that_meets(rivals)?;
+        self.evenkeel.is_met().then_some(rivals[index])
     }
 }
 
@@ -96,7 +105,9 @@ impl Verdict {
             p99: mean(&|run| Some(run.evenkeel.p99)),
             pods_to_default: mean(&|run| Some(run.evenkeel.pods / run.keda_default.pods)),
             pods_to_single: mean(&|run| Some(run.evenkeel.pods / run.keda[single].pods)),
-            p99_to_tuned: mean(&|run| Some(run.evenkeel.p99 / run.keda_p99_at_our_cost())),
+            p99_to_tuned: mean(&|run| {
+                Some(run.evenkeel.p99 / run.keda[run.quickest_at_our_cost()].p99)
+            }),
             pods_to_tuned: mean(&|run| Some(run.evenkeel.pods / run.cheapest(&run.keda)?.pods)),
             // One is added to both, since either may be zero.
             rebalances_to_tuned: mean(&|run| {
@@ -127,7 +138,7 @@ fn part_met(runs: &[&Scores], score: impl Fn(&Scores) -> Score) -> f64 {
     runs.iter().filter(|run| score(run).is_met()).count() as f64 / runs.len() as f64
 }
 
-fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
+pub fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
     let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| {
         (sum + value.ln(), count + 1.0)
     });

@@ -28,7 +28,7 @@ impl Scaler for Fixed {
     fn steer(&mut self, _: &mut Group) {}
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contender {
     Evenkeel,
     Keda(KedaSetting),

@@ -176,6 +176,11 @@ impl Sheet {
     }
 }
 
+/// A spreadsheet's errors, such as #N/A and #REF!, start alike.
+fn is_comment(text: &str) -> bool {
+    text.starts_with('#') && text != "#N/A" && !text.ends_with(['!', '?'])
+}
+
 fn split(text: &str, delimiter: u8) -> Vec<Row> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
@@ -191,6 +196,6 @@ fn split(text: &str, delimiter: u8) -> Vec<Row> {
             .map(|cell| cell.trim().trim_matches('"').to_owned())
             .collect(),
     });
-    rows.filter(|row| row.filled().next().is_some_and(|it| !it.starts_with('#')))
+    rows.filter(|row| row.filled().next().is_some_and(|it| !is_comment(it)))
         .collect()
 }

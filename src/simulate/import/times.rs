@@ -24,8 +24,9 @@ pub(super) fn parse(cells: &[Cell], heading: &str, order: Option<DateOrder>) -> 
         }
     }
     if cells
-        .first()
-        .is_some_and(|cell| number(cell.text, Decimal::Point).is_some())
+        .iter()
+        .take(2)
+        .any(|cell| number(cell.text, Decimal::Point).is_some())
     {
         return column(cells, |text| number(text, Decimal::Point));
     }
