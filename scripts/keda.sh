@@ -10,15 +10,14 @@
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib/common.sh"
 
-kc() { "$SCRIPTS/cluster.sh" exec kubectl "$@"; }
-
-run_program() { # DEPLOYMENT PROGRAM [ARG...]
-  local patch
-  "$SCRIPTS/cluster.sh" image "$1:local" "$2"
-  patch=$(kc -n keda get deployment "$1" -o json | jq -c --arg image "$1:local" --arg program "${2##*/}" --arg more "${*:3}" '
-    .spec.template.spec.containers[0] | {spec: {template: {spec: {containers: [
-      {name, image: $image, imagePullPolicy: "Never", command: [$program], args: (.args + ($more | split(" ")))}]}}}}')
-  kc -n keda patch deployment "$1" --patch "$patch" >/dev/null
+with_programs() {
+  jq --arg operator "${KEDA_OPERATOR##*/}" --arg adapter "${KEDA_ADAPTER##*/}" '
+    def run($name; $program; $arguments):
+      if .kind == "Deployment" and .metadata.name == $name then
+        .spec.template.spec.containers[0] |=
+          . + {image: "\($name):local", imagePullPolicy: "Never", command: [$program], args: (.args + $arguments)}
+      else . end;
+    run("keda-operator"; $operator; ["--enable-webhook-patching=false"]) | run("keda-metrics-apiserver"; $adapter; [])'
 }
 
 (($# == 0)) || usage
@@ -27,9 +26,12 @@ manifests=$(realpath "$KEDA_MANIFESTS")
 [[ -d $manifests ]] && source_flag=--kustomize || source_flag=--filename
 
 say "Installing KEDA from $manifests"
-kc apply --server-side --force-conflicts "$source_flag" "$manifests" >/dev/null
+objects=$(inside kubectl create --dry-run=client --output json "$source_flag" "$manifests")
 if [[ -n ${KEDA_OPERATOR-}${KEDA_ADAPTER-} ]]; then
-  run_program keda-operator "${KEDA_OPERATOR:?set it beside KEDA_ADAPTER}" --enable-webhook-patching=false
-  run_program keda-metrics-apiserver "${KEDA_ADAPTER:?set it beside KEDA_OPERATOR}"
+  "$SCRIPTS/cluster.sh" image keda-operator:local "${KEDA_OPERATOR:?set it beside KEDA_ADAPTER}"
+  "$SCRIPTS/cluster.sh" image keda-metrics-apiserver:local "${KEDA_ADAPTER:?set it beside KEDA_OPERATOR}"
+  objects=$(with_programs <<<"$objects")
 fi
-kc wait --for=condition=Available --timeout=3m apiservice/v1beta1.external.metrics.k8s.io >/dev/null
+inside kubectl apply --server-side --force-conflicts --filename - <<<"$objects" >/dev/null
+inside kubectl --namespace keda rollout status deployment --timeout=3m >/dev/null
+wait_for "KEDA's metrics" inside kubectl get --raw /apis/external.metrics.k8s.io/v1beta1

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::timeline::Timeline;
-use super::{Offsets, PartitionOffsets, Track, seconds};
+use super::{Offsets, PartitionOffsets, Position, Track, seconds};
 
 /// Long enough to span several commits, short enough to show a burst.
 const SUMMARY_WINDOW: f64 = 20.0;
@@ -84,7 +84,7 @@ impl History {
         })
     }
 
-    fn any(&self, offsets: &Offsets, test: impl Fn(&Track, super::Position) -> bool) -> bool {
+    fn any(&self, offsets: &Offsets, test: impl Fn(&Track, Position) -> bool) -> bool {
         let mut pairs = self.tracks.iter().zip(&offsets.partitions);
         pairs.any(|(track, partition)| partition.position.is_some_and(|now| test(track, now)))
     }

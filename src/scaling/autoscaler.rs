@@ -10,7 +10,7 @@ use super::memory::{follow, timestamp};
 use super::pods::Pods;
 use super::restart::Restart;
 use super::{Fleet, Hold, Memory, POLL, Policy, Proposal, STALE_AFTER, Situation, Trial, undo};
-use crate::lag::{History, seconds};
+use crate::lag::{History, Track, seconds};
 
 /// The least time, in seconds, for which all must be well before the group counts as calm.
 const CALM_AFTER: f64 = 10.0;
@@ -253,9 +253,7 @@ impl Autoscaler {
         if 2 * behind <= self.pods.pods.len() {
             self.coping_at = now;
         }
-        let covered = |(index, track): (usize, &crate::lag::Track)| {
-            track.known && fleet.owner(index).is_some()
-        };
+        let covered = |(index, track): (usize, &Track)| track.known && fleet.owner(index).is_some();
         if behind > 0
             || self.pods.disturbed
             || self.pods.overdue

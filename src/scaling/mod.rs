@@ -13,6 +13,7 @@ mod hold;
 mod inputs;
 mod memory;
 mod packing;
+mod pod;
 mod pods;
 mod proposal;
 mod restart;

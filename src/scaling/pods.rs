@@ -1,47 +1,14 @@
-//! Which pods are behind, and by how much.
-//!
-//! Committed lag is a sawtooth even when nothing waits, so a pod is judged only as its commit
-//! lands, and only by messages that were already there at the reading before.
+//! Deals each reading out to the pods, and notices partitions that do not move.
 
 use super::cadence::Cadence;
 use super::capacity::Sample;
 use super::demand::Demand;
+use super::pod::Pod;
 use super::{Fleet, POLL};
 use crate::lag::{History, Track};
 
-/// Seconds beyond the normal latency that a message must have waited for its pod to be behind.
-const BEHIND: f64 = 0.5;
-/// Rates within this factor of each other may be the same, given how coarsely commits are timed.
-const IN_STEP: f64 = 1.25;
-/// The most seconds by which commits are believed to trail the processing by design.
-const MOST_LATENCY: f64 = 10.0;
 /// Seconds without a commit, while its pod had time for it, after which a partition is stuck.
 const STUCK_AFTER: f64 = 60.0;
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Pod {
-    pub behind: bool,
-    /// Messages that it has yet to process: known at a commit, and estimated in between.
-    pub queue: f64,
-    /// Its part of all arrivals.
-    pub share: f64,
-    pub lag: f64,
-    committed_at: Option<f64>,
-    reading: Reading,
-}
-
-/// One reading, summed over a pod's partitions.
-#[derive(Clone, Copy, Debug, Default)]
-struct Reading {
-    arrived: f64,
-    advanced: f64,
-    /// This and the next two cover only the partitions that advanced.
-    lag: f64,
-    age: f64,
-    waited: f64,
-    /// The least that its last commit shows it can do, in messages per second.
-    achieved: f64,
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Progress {
@@ -60,7 +27,6 @@ pub(super) struct Pods {
     /// Whether partitions moved, or may have, since the reading before.
     pub disturbed: bool,
     pub disturbed_at: f64,
-
     owners: Vec<Option<u32>>,
     progress: Vec<Progress>,
 }
@@ -84,13 +50,9 @@ impl Pods {
             if self.disturbed || history.now() - self.disturbed_at <= cadence.latency() {
                 continue;
             }
-            if pod.reading.advanced > 0.0 {
-                let sample = pod.judge(history, cadence, capacity, fleet.planned_restart);
-                total.messages += sample.messages;
-                total.seconds += sample.seconds;
-            } else if pod.lag == 0.0 || pod.is_silent(history.now(), cadence) {
-                (pod.behind, pod.queue) = (false, 0.0);
-            }
+            let sample = pod.conclude(history, cadence, capacity, fleet.planned_restart);
+            total.messages += sample.messages;
+            total.seconds += sample.seconds;
         }
         total
     }
@@ -122,15 +84,15 @@ impl Pods {
     ) {
         let (now, interval) = (history.now(), cadence.commit_interval());
         for pod in &mut self.pods {
-            (pod.share, pod.lag, pod.reading) = (0.0, 0.0, Reading::default());
+            pod.start_reading();
         }
         self.overdue = false;
         for (index, (track, progress)) in
             history.tracks().iter().zip(&mut self.progress).enumerate()
         {
             let pod = fleet.owner(index).map(|owner| &mut self.pods[owner]);
-            let (lag, waited) = (track.lag() as f64, now - progress.moved_at);
-            if track.advanced > 0.0 || lag == 0.0 {
+            let waited = now - progress.moved_at;
+            if track.advanced > 0.0 || track.lag() == 0 {
                 (progress.moved_at, progress.stuck) = (now, false);
             }
             // A client that works through one partition's fetch at a time starves the others.
@@ -144,16 +106,8 @@ impl Pods {
             self.overdue |=
                 now - progress.moved_at > 1.5 * interval + cadence.latency() + 2.0 * POLL;
 
-            let Some(pod) = pod else { continue };
-            pod.share += demand.share(index);
-            pod.lag += lag;
-            pod.reading.arrived += track.arrived;
-            if track.advanced > 0.0 {
-                let reading = &mut pod.reading;
-                reading.advanced += track.advanced;
-                reading.lag += lag;
-                reading.age = reading.age.max(track.age_at(now - history.elapsed()));
-                reading.waited = reading.waited.max(waited);
+            if let Some(pod) = pod {
+                pod.add(track, history, demand.share(index), waited);
             }
         }
     }
@@ -173,20 +127,12 @@ impl Pods {
     }
 
     pub fn best_pace(&self) -> f64 {
-        self.pods
-            .iter()
-            .map(|pod| pod.reading.achieved)
-            .fold(0.0, f64::max)
+        self.pods.iter().map(Pod::achieved).fold(0.0, f64::max)
     }
 
-    /// The mean age that this reading's commits left uncommitted, leaving out plain backlogs.
+    /// The mean age that this reading's commits left uncommitted.
     pub fn age_at_commit(&self) -> Option<f64> {
-        let judged = self
-            .pods
-            .iter()
-            .map(|pod| pod.reading)
-            .filter(|it| it.achieved > 0.0);
-        let ages = judged.map(|it| it.age).filter(|&age| age <= MOST_LATENCY);
+        let ages = self.pods.iter().filter_map(Pod::age_at_commit);
         let (sum, count) = ages.fold((0.0, 0.0), |(sum, count), age| (sum + age, count + 1.0));
         (count > 0.0).then(|| sum / count)
     }
@@ -197,76 +143,5 @@ impl Pods {
 
     pub fn busiest_share(&self) -> f64 {
         self.pods.iter().map(|pod| pod.share).fold(0.0, f64::max)
-    }
-}
-
-impl Pod {
-    fn estimate_queue(&mut self, elapsed: f64, capacity: f64) {
-        self.queue = (self.queue + self.reading.arrived - capacity * elapsed).clamp(0.0, self.lag);
-    }
-
-    fn is_silent(&self, now: f64, cadence: &Cadence) -> bool {
-        let longest = 2.0 * (cadence.commit_interval() + POLL);
-        self.committed_at.is_some_and(|at| now - at > longest)
-    }
-
-    fn judge(
-        &mut self,
-        history: &History,
-        cadence: &mut Cadence,
-        capacity: f64,
-        restarting: bool,
-    ) -> Sample {
-        let (now, reading) = (history.now(), self.reading);
-        let since_commit = self.committed_at.replace(now).map(|at| now - at);
-        let was_behind = self.behind;
-        let latency = cadence.latency.unwrap_or_else(|| {
-            // Until it is known, a pod that commits just what arrives may only be late.
-            let in_step = since_commit.is_some_and(|seconds| self.is_in_step(history, seconds));
-            if in_step { MOST_LATENCY } else { 0.0 }
-        });
-        self.behind = reading.age > latency + BEHIND;
-
-        // A partition that did not advance may be stuck, so it counts only if the pod is busy.
-        let uncommitted = if self.behind { self.lag } else { reading.lag };
-        let done_since = capacity * (cadence.latency() + history.elapsed() / 2.0);
-        let at_most = (uncommitted - done_since).max(0.0);
-        self.queue = if self.behind {
-            at_most
-        } else {
-            self.queue.min(at_most)
-        };
-
-        let Some(seconds) = since_commit else {
-            return Sample::default();
-        };
-        self.reading.achieved = reading.advanced / (seconds + history.elapsed());
-        if !restarting {
-            cadence.saw_commit_after(if self.behind {
-                seconds.min(reading.waited)
-            } else {
-                reading.waited
-            });
-        }
-        // A long interval holds a pause, such as a restart, and would make the pod look slow.
-        let longest = cadence.commit_interval() * if restarting { 1.0 } else { 2.0 };
-        let paused = seconds > longest + history.elapsed() / 2.0 || (restarting && !was_behind);
-        // A message that was waiting at the last commit and still is shows that it never idled.
-        let waited_throughout = reading.age + history.elapsed() >= seconds + cadence.latency();
-        if paused || !self.behind || !(was_behind || waited_throughout) {
-            return Sample::default();
-        }
-        let messages = reading.advanced;
-        Sample { messages, seconds }
-    }
-
-    /// Whether it committed about what arrived for it.
-    fn is_in_step(&self, history: &History, seconds: f64) -> bool {
-        let (committed, arrived) = (
-            self.reading.advanced,
-            self.share * history.arrival_rate(seconds) * seconds,
-        );
-        let (fewer, more) = (committed.min(arrived), committed.max(arrived));
-        more < IN_STEP * fewer + 2.0 * more.sqrt()
     }
 }

@@ -1,7 +1,7 @@
 //! When to add pods, and how many.
 
 use super::packing::Packing;
-use super::pods::Pod;
+use super::pod::Pod;
 use super::proposal::Figure;
 use super::{Proposal, Reason, Situation};
 use crate::lag::Track;

@@ -49,6 +49,21 @@ fn so_does_a_dump_and_the_group_then_returns_to_one_pod() {
 }
 
 #[test]
+fn so_does_a_dump_on_an_application_whose_batches_then_take_long() {
+    let app = Application {
+        commit_seconds: 1,
+        ..Application::default()
+    };
+    let mut rig = Rig::with(app, 12, 1, 1);
+    rig.run(20.0, 61);
+    rig.group.app.commit_seconds = 15;
+    rig.run(20_000.0, 1);
+    rig.run(20.0, 2 * 15 + 5);
+
+    assert!(rig.group.replicas() > 1);
+}
+
+#[test]
 fn a_dump_that_is_soon_gone_is_left_alone() {
     let mut rig = Rig::new(12, 1).knowing_capacity();
     rig.run(20.0, 60);
