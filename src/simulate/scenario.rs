@@ -7,6 +7,9 @@ use crate::scaling::Policy;
 /// How many points of a run are kept for the chart.
 pub(super) const MOMENTS: usize = 900;
 
+/// Seconds after the end of a run for which messages are still processed.
+const LONGEST_DRAIN: u32 = 3600;
+
 pub trait Scaler {
     fn name(&self) -> String;
 
@@ -130,8 +133,14 @@ impl Run {
         }
     }
 
-    fn finish(self, target_delay: f64) -> Outcome {
+    /// What still waits is worked off first, so that ending with a backlog hides no delay.
+    fn finish(mut self, target_delay: f64) -> Outcome {
         let rebalances = self.group.rebalances;
+        let silence = vec![0; self.group.topic.len()];
+        let deadline = self.group.now + LONGEST_DRAIN;
+        while self.group.delay() > 0 && self.group.now < deadline {
+            self.group.tick(&silence);
+        }
         let delays = self.group.into_delays();
         Outcome {
             scaler: self.scaler.name(),

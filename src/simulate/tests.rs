@@ -23,7 +23,7 @@ fn a_fixed_count_costs_its_pods_and_falls_behind_by_its_shortfall() {
         (12_000, 1.0)
     );
     assert!(
-        (450.0..570.0).contains(&outcomes[1].max_delay_seconds),
+        (900.0..1250.0).contains(&outcomes[1].max_delay_seconds),
         "{}",
         outcomes[1].max_delay_seconds
     );
