@@ -51,10 +51,11 @@ fn main() -> anyhow::Result<()> {
     let (idle, busy) = trials.partition(|(_, start)| *start >= IDLE_START_SECONDS);
 
     let mut rows = run_side_by_side(busy, pods, 1);
+    let kept = pods.div_ceil(5);
     let stalls: Vec<_> = [Way::Auto, Way::PlainStatefulSet]
         .into_iter()
         .filter(|way| ways.contains(way))
-        .map(|way| (way, trial::scale_in_stall(way, pods, pods.div_ceil(5))))
+        .map(|way| (way, trial::scale_in_stall(way, pods, kept)))
         .collect();
     rows.extend(run_side_by_side(idle, pods, lanes));
     rows.sort_by_key(|row| (row.start_seconds, row.way));
@@ -64,13 +65,9 @@ fn main() -> anyhow::Result<()> {
     );
     println!("{}|", "| --- ".repeat(10));
     rows.iter().for_each(|row| println!("{}", table_line(row)));
-    println!(
-        "\nScale-in from {pods} pods to {}, from the last exit until all is read:",
-        pods.div_ceil(5)
-    );
-    stalls
-        .iter()
-        .for_each(|(way, stall)| println!("  {way:?}: {stall:.1} s"));
+    for (way, stall) in stalls {
+        println!("\n{way:?}, {pods} pods to {kept}: all is read {stall:.1} s after the last exit");
+    }
 
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench");
     std::fs::create_dir_all(&directory)?;
