@@ -22,6 +22,7 @@ macro_rules! under_both_protocols {
 
 #[path = "../harness/mod.rs"]
 mod harness;
+mod pacing;
 mod setup;
 
 mod autoscaling;

@@ -1,9 +1,5 @@
 //! The starting points that the tests share.
 
-use std::thread::sleep;
-use std::time::Duration;
-
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::harness::app::App;
@@ -11,6 +7,7 @@ use crate::harness::broker::Broker;
 use crate::harness::cluster::{NODE, Objects, main_and_spare_node};
 use crate::harness::membership::Protocol;
 use crate::harness::scenario::Scenario;
+use crate::pacing::wait_for_spare_cpu;
 
 pub const PARTITIONS: i32 = 6;
 
@@ -20,12 +17,7 @@ pub fn group(protocol: Protocol) -> Scenario {
 }
 
 pub fn group_on(broker: Broker, partitions: i32, protocol: Protocol) -> Scenario {
-    // Were a whole batch of tests to start pods at once, the operator would measure slow starts.
-    static TURNSTILE: Mutex<()> = Mutex::new(());
-    let turn = TURNSTILE.lock();
-    sleep(Duration::from_millis(1500));
-    drop(turn);
-
+    wait_for_spare_cpu();
     let scenario = Scenario::new(broker, partitions);
     scenario.with(json!({"replicas": 3, "targetDelay": "60s", "client": {"protocol": protocol}}))
 }

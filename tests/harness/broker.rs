@@ -19,6 +19,8 @@ use kafka_protocol::protocol::{Decodable, Encodable, StrBytes};
 use super::{command, host};
 
 const SHARED_PORT: u16 = 9092;
+/// Halves the CPU that a short-lived broker takes.
+const FRUGAL_JVM: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 static NEXT_PORT: AtomicU16 = AtomicU16::new(9200);
 
 pub struct Broker {
@@ -33,6 +35,7 @@ pub fn text(text: &str) -> StrBytes {
 fn control(port: u16, arguments: &[&str]) -> String {
     command::run(
         command::script("kafka.sh")
+            .env("JAVA_TOOL_OPTIONS", FRUGAL_JVM)
             .env("KAFKA_BASE_PORT", port.to_string())
             .args(arguments),
     )

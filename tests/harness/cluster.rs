@@ -131,6 +131,13 @@ impl Objects {
             .unwrap();
     }
 
+    pub fn delete_all(&self) {
+        let (how, which) = Default::default();
+        RUNTIME
+            .block_on(self.api.delete_collection(&how, &which))
+            .unwrap();
+    }
+
     pub fn evict(&self, pod: &str) -> kube::Result<Value> {
         let body =
             json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});

@@ -189,6 +189,9 @@ impl Drop for Scenario {
         let groups = self.objects(cluster::CONSUMER_GROUP);
         groups.delete(NAME);
         let _ = groups.merge(NAME, json!({"metadata": {"finalizers": null}}));
-        Objects::new(cluster::NAMESPACE, None).delete(&self.id);
+        // The empty namespace stays: deleting it costs the API server more than most tests do.
+        for kind in [cluster::DEPLOYMENT, cluster::STATEFUL_SET, cluster::POD] {
+            self.objects(kind).delete_all();
+        }
     }
 }
