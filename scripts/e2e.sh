@@ -23,6 +23,7 @@ kubectl wait --for=condition=Established -f crds/
 kubectl delete -f crds/
 
 scripts/testbed.sh up
-run_tests --skip installation:: --skip interruption::
+run_tests timed::
+run_tests --skip timed:: --skip installation:: --skip interruption::
 run_tests installation::
 run_tests interruption::

@@ -71,7 +71,7 @@ fn one_that_consumes_nothing_is_taken_back() {
             .pod(json!({"terminationGracePeriodSeconds": 2}))
     };
 
-    assert_taken_back(it, hanging, "committed nothing").assert_each_message_processed_once();
+    assert_taken_back(it, hanging, "consumed nothing").assert_each_message_processed_once();
 }
 
 #[test]

@@ -43,3 +43,4 @@ mod state;
 // These have the cluster to themselves, one module after the other.
 mod installation;
 mod interruption;
+mod timed;

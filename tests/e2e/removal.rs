@@ -4,36 +4,18 @@ use serde_json::json;
 
 use crate::harness::broker::Broker;
 use crate::harness::cluster::{CONSUMER_GROUP, POD};
+use crate::harness::host;
 use crate::harness::membership::Protocol;
 use crate::harness::scenario::{NAME, Scenario};
-use crate::harness::{host, measures, now, seconds};
 use crate::setup::{PARTITIONS, assert_mentions, group, group_on};
 
 under_both_protocols!(
-    after_a_scale_in_partitions_are_read_within_a_heartbeat_and_three_seconds,
     deletion_empties_the_group_and_keeps_its_offsets,
     a_crash_looping_pod_loses_its_member,
     an_unschedulable_pod_loses_its_member,
     an_evicted_pod_that_will_return_too_late_loses_its_member,
     without_the_acl_the_timeout_is_waited_out_and_the_acl_named,
 );
-
-fn after_a_scale_in_partitions_are_read_within_a_heartbeat_and_three_seconds(protocol: Protocol) {
-    let mut it = group(protocol).with(json!({"replicas": 4})).started();
-    it.load.set_rate(10.0);
-    let began = now();
-
-    it.change(json!({"replicas": 1}));
-
-    it.wait_settled("v1", 1);
-    let stall = seconds(measures::stall_after_last_exit(&it.journal.runs(), began..));
-    assert!(
-        stall <= 1.0 + 3.0,
-        "partitions were unread for {stall} s after the last exit"
-    );
-    it.wait_event("MembersRemoved");
-    it.assert_each_message_processed_once();
-}
 
 fn deletion_empties_the_group_and_keeps_its_offsets(protocol: Protocol) {
     let mut it = group(protocol).started();

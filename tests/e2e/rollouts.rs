@@ -4,12 +4,11 @@ use serde_json::json;
 
 use crate::harness::broker::Broker;
 use crate::harness::membership::Protocol;
-use crate::harness::{measures, now, seconds};
+use crate::harness::{measures, now};
 use crate::setup::{assert_mentions, group, group_on, strategy};
 
 under_both_protocols!(
     auto_restarts_quick_starters_with_no_rebalance,
-    auto_relieves_slow_starters_so_that_nothing_waits_for_a_start,
     a_new_spec_takes_over_in_mid_rollout,
     a_topic_added_by_a_static_rollout_is_read,
     a_member_with_no_partition_does_not_hold_a_rollout_up,
@@ -27,28 +26,6 @@ fn auto_restarts_quick_starters_with_no_rebalance(protocol: Protocol) {
     assert_eq!(it.status()["rollout"]["strategy"], "InPlace");
     it.wait_event("RolloutComplete");
     it.assert_each_message_processed_once();
-}
-
-fn auto_relieves_slow_starters_so_that_nothing_waits_for_a_start(protocol: Protocol) {
-    let start = 15;
-    let spec = json!({"replicas": 2, "targetDelay": "20s"});
-    let mut it = group(protocol)
-        .with(spec)
-        .started_as(|app| app.starting_in(start));
-    let began = now();
-
-    it.deploy(it.app("v2").starting_in(start));
-
-    it.wait_settled("v2", 2);
-    assert_eq!(it.status()["rollout"]["strategy"], "Surge");
-    it.assert_each_message_processed_once();
-    it.assert_no_session_timed_out();
-    let delays = measures::delays(&it.journal.runs(), began..);
-    let worst = seconds(measures::percentile(&delays, 100));
-    assert!(
-        worst < start as f64 * 2.0 / 3.0,
-        "a message waited {worst} s"
-    );
 }
 
 #[test]

@@ -47,6 +47,14 @@ impl Scenario {
         self.wait_settled(release, self.replicas());
     }
 
+    /// Each count that the StatefulSet has asked for, in order.
+    pub fn counts(&self) -> Vec<u64> {
+        self.replica_counts()
+            .iter()
+            .map(|(_, count)| *count)
+            .collect()
+    }
+
     fn replicas(&self) -> usize {
         self.spec["replicas"].as_u64().unwrap() as usize
     }
