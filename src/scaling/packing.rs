@@ -1,8 +1,8 @@
 //! How load falls on pods, given that partitions are dealt out whole and by count.
 
-/// Where one partition is too much for a pod, its neighbours may add this much before it is worth
-/// more pods to move them away.
-const NEIGHBOURS: f64 = 1.25;
+/// Where one partition is too much for a pod, its neighbours may add this part of the excess before
+/// it is worth more pods to move them away.
+const NEIGHBOURS: f64 = 0.4;
 
 pub(super) struct Packing {
     partitions: u32,
@@ -60,7 +60,7 @@ impl Packing {
 
     /// The most that a pod should carry, allowing for a partition that no pod can keep up with.
     pub fn limit(capacity: f64, hottest: f64) -> f64 {
-        capacity.max(NEIGHBOURS * hottest)
+        capacity.max(hottest + NEIGHBOURS * (hottest - capacity))
     }
 
     pub fn fewest_pods(&self, capacity: f64) -> u32 {

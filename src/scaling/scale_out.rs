@@ -24,6 +24,10 @@ const FURTHER_STEP: f64 = 1.5;
 /// The growth in arrivals that counts as real during a planned restart.
 const REAL_GROWTH: f64 = 1.2;
 
+/// The part of a pod that one partition's backlog may claim. More would take a pod for each partition
+/// to drain one of them a little sooner.
+const MOST_CLAIM: f64 = 0.75;
+
 impl Situation<'_> {
     pub(super) fn scale_out(&self) -> Option<Proposal> {
         let (law, from) = (self.law, self.fleet.replicas);
@@ -110,7 +114,12 @@ impl Situation<'_> {
     /// will be when new pods start.
     fn loads_with_backlog(&self, capacity: f64) -> Vec<f64> {
         let law = self.law;
-        let lead = self.start_seconds() + REBALANCE;
+        let starting_for = if self.fleet.is_complete() {
+            0.0
+        } else {
+            self.since_change()
+        };
+        let lead = (self.start_seconds() - starting_for).max(0.0) + REBALANCE;
         let load = |(partition, track): (usize, &Track)| {
             if law.pods.is_stuck(partition) {
                 return 0.0;
@@ -126,7 +135,8 @@ impl Situation<'_> {
             let arriving = pod.share * law.demand.rate * lead;
             let backlog = (pod.queue + arriving - capacity * lead).max(0.0);
             let part = (track.lag() as f64 + rate * lead) / (pod.lag + arriving).max(1.0);
-            rate + part * backlog / (DRAIN * self.target_delay())
+            let draining = rate + part * backlog / (DRAIN * self.target_delay());
+            draining.min(MOST_CLAIM * capacity).max(rate)
         };
         self.history.tracks().iter().enumerate().map(load).collect()
     }

@@ -20,6 +20,16 @@ fn a_hot_partition_is_named_and_not_chased() {
 }
 
 #[test]
+fn a_partition_that_one_pod_can_just_handle_is_given_room() {
+    let mut rig = Rig::new(12, 3);
+    rig.producer.shares = vec![10.0 / 195.0; 12];
+    rig.producer.shares[7] = 85.0 / 195.0;
+    rig.run(195.0, 900);
+
+    assert!(rig.group.delay() <= 15, "{:#?}", rig.decisions());
+}
+
+#[test]
 fn a_stuck_partition_is_named_and_adds_no_pod() {
     let mut rig = Rig::new(12, 3).knowing_capacity();
     rig.run(240.0, 60);

@@ -13,7 +13,7 @@ use numbers::Decimal;
 use sheet::Sheet;
 use times::DateOrder;
 
-/// What a file cannot always say about itself.
+// What a file cannot always say about itself. A doc comment would become the command's help.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Reading a CSV")]
 pub struct CsvOptions {
