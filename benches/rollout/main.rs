@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use trial::Row;
 use ways::Way;
 
-/// A rollout of quicker pods than this is bound by the CPU, so it has the machine to itself.
+/// A rollout of quicker pods than this is bound by the CPU, so those run one by one.
 const IDLE_START_SECONDS: u64 = 10;
 /// Keeps the lanes from all creating their pods at once.
 const STAGGER: Duration = Duration::from_secs(20);
@@ -48,16 +48,26 @@ fn main() -> anyhow::Result<()> {
     let trials = starts
         .iter()
         .flat_map(|start| ways.iter().map(|way| (*way, *start)));
-    let (idle, busy) = trials.partition(|(_, start)| *start >= IDLE_START_SECONDS);
-
-    let mut rows = run_side_by_side(busy, pods, 1);
+    let (mut idle, busy): (Vec<_>, _) = trials.partition(|(_, start)| *start >= IDLE_START_SECONDS);
+    idle.sort_by_key(|(way, start)| (*way == Way::PlainStatefulSet, *start));
+    // One pod at a time: it takes as long as all the rest, and hardly any CPU once it is up.
+    let longest = Vec::from_iter(idle.pop_if(|(way, _)| *way == Way::PlainStatefulSet));
     let kept = pods.div_ceil(5);
-    let stalls: Vec<_> = [Way::Auto, Way::PlainStatefulSet]
-        .into_iter()
-        .filter(|way| ways.contains(way))
-        .map(|way| (way, trial::scale_in_stall(way, pods, kept)))
-        .collect();
-    rows.extend(run_side_by_side(idle, pods, lanes));
+
+    let (mut rows, stalls) = scope(|threads| {
+        let head_start = STAGGER * longest.len() as u32;
+        let longest = threads.spawn(|| run_side_by_side(longest, pods, 1));
+        sleep(head_start);
+        let mut rows = run_side_by_side(busy, pods, 1);
+        let stalls: Vec<_> = [Way::Auto, Way::PlainStatefulSet]
+            .into_iter()
+            .filter(|way| ways.contains(way))
+            .map(|way| (way, trial::scale_in_stall(way, pods, kept)))
+            .collect();
+        rows.extend(run_side_by_side(idle, pods, lanes));
+        rows.extend(longest.join().unwrap());
+        (rows, stalls)
+    });
     rows.sort_by_key(|row| (row.start_seconds, row.way));
 
     println!(
@@ -77,9 +87,8 @@ fn main() -> anyhow::Result<()> {
     )?)
 }
 
-fn run_side_by_side(mut trials: Vec<(Way, u64)>, pods: usize, lanes: u32) -> Vec<Row> {
-    // The longest are taken first, from the end.
-    trials.sort_by_key(|(way, start)| (*way == Way::PlainStatefulSet, *start));
+/// Takes the trials from the end.
+fn run_side_by_side(trials: Vec<(Way, u64)>, pods: usize, lanes: u32) -> Vec<Row> {
     let (trials, rows) = (Mutex::new(trials), Mutex::new(Vec::new()));
     let next = || trials.lock().pop();
     let work = |lane| {

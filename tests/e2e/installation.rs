@@ -14,7 +14,13 @@ fn the_operator_serves_its_endpoints_and_can_be_restarted_and_uninstalled_unnoti
         .started();
     let rebalances = it.rebalances();
     let operators = Objects::new(POD, Some(OPERATOR_NAMESPACE));
-    let operator = name_of(&operators.list()[0]).to_owned();
+    let pod = operators.list().remove(0);
+    let operator = name_of(&pod).to_owned();
+    let container = &pod["status"]["containerStatuses"][0];
+    assert_eq!(
+        container["restartCount"], 0,
+        "the operator crashed in an earlier test: {container}"
+    );
 
     let proxy =
         format!("get --raw /api/v1/namespaces/{OPERATOR_NAMESPACE}/pods/{operator}:8080/proxy");

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use futures::StreamExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use kube::runtime::{WatchStreamExt, watcher};
-use kube::{Api, Client, ResourceExt};
+use kube::{Api, Client, Config, ResourceExt};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -32,9 +32,12 @@ pub const OPERATOR_NAMESPACE: &str = "evenkeel-system";
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 static CLIENT: LazyLock<Client> = LazyLock::new(|| {
-    RUNTIME
-        .block_on(Client::try_default())
-        .expect("no cluster: see scripts/e2e.sh")
+    let _context = RUNTIME.enter();
+    let config = RUNTIME.block_on(Config::infer());
+    let mut config = config.expect("no cluster: see scripts/e2e.sh");
+    // A refused eviction is a 429, which would be tried again for minutes.
+    config.default_retry = false;
+    Client::try_from(config).unwrap()
 });
 
 /// The node that runs the operator and most pods, and a tainted one that a test may drain or stop.
