@@ -9,11 +9,13 @@ use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{ClientConfig, ClientContext, Offset};
 
+use super::commits::Commits;
+use super::coordinators::Coordinators;
 use super::ffi::{Admin, PartitionOffsets};
 use super::topics::TopicList;
 use super::{Error, Subscription};
 use crate::clock;
-use crate::lag::{self, GroupState, Membership, Offsets, PartitionId, Position};
+use crate::lag::{self, Offsets, PartitionId, Position};
 
 /// The clients in use. One lasts as long as some group holds it.
 #[derive(Default)]
@@ -38,7 +40,7 @@ impl Clusters {
             .map_err(|error| Error::Unreachable(error.to_string()))?;
         let cluster = Arc::new(Cluster {
             admin: Admin::new(client)?,
-            brokers: brokers.clone(),
+            coordinators: Coordinators::new(brokers.clone()),
             topic_list: TopicList::default(),
         });
         clusters.retain(|_, cluster| cluster.strong_count() > 0);
@@ -69,45 +71,18 @@ impl ClientContext for LastFailure {
 
 pub struct Cluster {
     admin: Admin<LastFailure>,
-    pub(super) brokers: Vec<String>,
+    pub(super) coordinators: Coordinators,
     pub(super) topic_list: TopicList,
 }
 
 impl Cluster {
-    pub(super) async fn membership(&self, group: &str) -> Result<Membership, Error> {
-        // Stamped before the request: it shows nothing that happened later for certain.
-        let at = clock::now();
-        let described = self.admin.describe_group(group).await;
-        if described.is_ok() {
-            self.admin.context().0.lock().take();
-        }
-        match described {
-            Ok(group) => Ok(Membership {
-                at,
-                state: group.state,
-                consumer_protocol: group.consumer_protocol,
-                assignor: group.assignor,
-                members: group.members,
-            }),
-            Err(RDKafkaErrorCode::GroupIdNotFound) => Ok(Membership {
-                at,
-                state: GroupState::Empty,
-                consumer_protocol: false,
-                assignor: String::new(),
-                members: vec![],
-            }),
-            Err(code) => Err(self.explain(code, group)),
-        }
-    }
-
     /// The offsets of the topics that exist, and the names of the declared ones that do not.
     pub(super) async fn offsets(
         &self,
         subscription: &Subscription,
         topics: &[String],
     ) -> Result<(Offsets, Vec<String>), Error> {
-        let group = &subscription.group;
-        let explain = |code| self.explain(code, group);
+        let explain = |code| self.explain(code);
         let (mut all, mut led, mut missing) = (vec![], vec![], vec![]);
         let described = if topics.is_empty() {
             vec![]
@@ -142,14 +117,10 @@ impl Cluster {
         all.sort();
         missing.sort();
 
-        let (mut commits, mut starts, mut ends) = Default::default();
+        let (mut commits, mut starts, mut ends): (Commits, _, _) = Default::default();
         if !led.is_empty() {
             // Commits first: read after the ends, one could be past its end.
-            commits = self
-                .admin
-                .committed_offsets(group, &led)
-                .await
-                .map_err(explain)?;
+            commits = self.commits(&subscription.group).await?;
             let log_offsets = |which| {
                 self.admin
                     .log_offsets(&led, which, subscription.read_committed)
@@ -158,8 +129,18 @@ impl Cluster {
                 tokio::try_join!(log_offsets(Offset::Beginning), log_offsets(Offset::End))
                     .map_err(explain)?;
         }
+        self.admin.context().0.lock().take();
+        let position = |id: &PartitionId| {
+            let read =
+                |offsets: &PartitionOffsets| offsets.get(id)?.ok().filter(|offset| *offset >= 0);
+            Some(Position {
+                start: read(&starts)?,
+                end: read(&ends)?,
+                committed: commits.get(id).map(|(offset, _)| *offset),
+            })
+        };
         let partitions = all.into_iter().map(|id| lag::PartitionOffsets {
-            position: position(&id, &commits, &starts, &ends),
+            position: position(&id),
             id,
         });
         Ok((
@@ -171,43 +152,15 @@ impl Cluster {
         ))
     }
 
-    fn explain(&self, code: RDKafkaErrorCode, group: &str) -> Error {
-        match code {
-            RDKafkaErrorCode::GroupAuthorizationFailed => Error::denied_on_group("Describe", group),
-            // librdkafka's own codes are negative; the broker's are positive.
-            _ if (code as i32) < 0 => {
-                let cause = self
-                    .admin
-                    .context()
-                    .0
-                    .lock()
-                    .clone()
-                    .unwrap_or_else(|| code.to_string());
-                Error::Unreachable(format!(
-                    "spec.kafka.bootstrapServers: no answer from {}: {cause}",
-                    self.brokers.join(",")
-                ))
-            }
-            _ => Error::Refused(format!("group {group:?}: {code}")),
+    fn explain(&self, code: RDKafkaErrorCode) -> Error {
+        // librdkafka's own codes are negative, and the broker's positive.
+        if (code as i32) > 0 {
+            return Error::Refused(format!("cannot read the topics' offsets: {code}"));
         }
+        let cause = self.admin.context().0.lock().clone();
+        Error::Unreachable(format!(
+            "cannot read the topics' offsets: {}",
+            cause.unwrap_or_else(|| code.to_string())
+        ))
     }
-}
-
-fn position(
-    id: &PartitionId,
-    commits: &PartitionOffsets,
-    starts: &PartitionOffsets,
-    ends: &PartitionOffsets,
-) -> Option<Position> {
-    let read = |offsets: &PartitionOffsets| {
-        offsets
-            .get(id)?
-            .ok()
-            .map(|offset| (offset >= 0).then_some(offset))
-    };
-    Some(Position {
-        start: read(starts)??,
-        end: read(ends)??,
-        committed: read(commits)?,
-    })
 }

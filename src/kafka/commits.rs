@@ -1,4 +1,4 @@
-//! Keeps a sleeping group's place.
+//! Reads a group's commits, and makes a sleeping group's last.
 //!
 //! An empty group's offsets expire after `offsets.retention.minutes`, and committing them again
 //! does not extend a classic group's. But OffsetCommit up to version 4 carries a retention of its
@@ -13,7 +13,7 @@ use kafka_protocol::messages::offset_commit_request::{
 use kafka_protocol::messages::{GroupId, OffsetCommitRequest, OffsetFetchRequest, TopicName};
 use kafka_protocol::protocol::StrBytes;
 
-use super::wire::{check, string};
+use super::wire::string;
 use super::{Cluster, Error};
 use crate::lag::PartitionId;
 
@@ -22,7 +22,7 @@ const LAST_VERSION_FOR_ONE_GROUP: i16 = 7;
 const RETENTION_MS: i64 = 10 * 365 * 24 * 3600 * 1000;
 
 /// Each commit with its metadata, in which Kafka Streams keeps state.
-type Commits = HashMap<PartitionId, (i64, Option<StrBytes>)>;
+pub type Commits = HashMap<PartitionId, (i64, Option<StrBytes>)>;
 
 impl Cluster {
     pub(super) async fn commits(&self, group: &str) -> Result<Commits, Error> {
@@ -30,18 +30,17 @@ impl Cluster {
             .with_group_id(GroupId(string(group)))
             .with_topics(None);
         let response = self
-            .at_coordinator(group, async |mut coordinator| {
-                coordinator
-                    .send_up_to(&request, LAST_VERSION_FOR_ONE_GROUP)
-                    .await
-            })
+            .coordinators
+            .ask(group, &request, LAST_VERSION_FOR_ONE_GROUP)
             .await?;
-        check(response.error_code, "Describe", group)?;
+        self.coordinators
+            .check(response.error_code, "Describe", group)?;
         let mut commits = Commits::new();
         for topic in response.topics {
             for partition in topic.partitions {
                 // A commit that could not be read must not pass for none, or it would be overwritten.
-                check(partition.error_code, "Describe", group)?;
+                self.coordinators
+                    .check(partition.error_code, "Describe", group)?;
                 let id = PartitionId {
                     topic: topic.name.as_str().into(),
                     index: partition.partition_index,
@@ -99,11 +98,8 @@ impl Cluster {
         expected: &[ResponseError],
     ) -> Result<(), Error> {
         let response = self
-            .at_coordinator(group, async |mut coordinator| {
-                coordinator
-                    .send_up_to(&request, LAST_VERSION_WITH_RETENTION)
-                    .await
-            })
+            .coordinators
+            .ask(group, &request, LAST_VERSION_WITH_RETENTION)
             .await?;
         for topic in response.topics {
             for partition in &topic.partitions {
@@ -112,7 +108,9 @@ impl Cluster {
                         return Err(Error::denied_on_topic("Read", &topic.name));
                     }
                     Some(error) if expected.contains(&error) => {}
-                    _ => check(partition.error_code, "Read", group)?,
+                    _ => self
+                        .coordinators
+                        .check(partition.error_code, "Read", group)?,
                 }
             }
         }

@@ -19,18 +19,10 @@ use rdkafka::error::RDKafkaErrorCode;
 use rdkafka::{Offset, TopicPartitionList};
 use tokio::sync::oneshot;
 
-use crate::lag::{GroupState, Member, PartitionId};
-
-pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+use super::REQUEST_TIMEOUT;
+use crate::lag::PartitionId;
 
 pub type Outcome<T> = Result<T, RDKafkaErrorCode>;
-
-pub struct GroupDescription {
-    pub state: GroupState,
-    pub consumer_protocol: bool,
-    pub assignor: String,
-    pub members: Vec<Member>,
-}
 
 pub struct TopicDescription {
     pub name: Arc<str>,
@@ -152,44 +144,6 @@ impl<C: ConsumerContext + 'static> Admin<C> {
         Ok(event)
     }
 
-    pub async fn describe_group(&self, group: &str) -> Outcome<GroupDescription> {
-        let group = c_string(group)?;
-        // SAFETY: the array holds the one name that is announced.
-        let request = self.call(|client, options, queue| unsafe {
-            rd_kafka_DescribeConsumerGroups(
-                client,
-                [group.as_ptr()].as_mut_ptr(),
-                1,
-                options,
-                queue,
-            );
-        });
-        let event = request.await?;
-        // SAFETY: the event is this call's result, and outlives all that is read from it.
-        unsafe {
-            use rd_kafka_consumer_group_state_t::*;
-            let result = rd_kafka_event_DescribeConsumerGroups_result(event.0);
-            let groups = list(|count| rd_kafka_DescribeConsumerGroups_result_groups(result, count));
-            let group = *groups.first().ok_or(RDKafkaErrorCode::BadMessage)?;
-            check_error(rd_kafka_ConsumerGroupDescription_error(group))?;
-            let members: Vec<Member> = (0..rd_kafka_ConsumerGroupDescription_member_count(group))
-                .map(|index| member(rd_kafka_ConsumerGroupDescription_member(group, index)))
-                .collect();
-            Ok(GroupDescription {
-                state: match rd_kafka_ConsumerGroupDescription_state(group) {
-                    _ if members.is_empty() => GroupState::Empty,
-                    RD_KAFKA_CONSUMER_GROUP_STATE_STABLE => GroupState::Stable,
-                    // KIP-848's Assigning and Reconciling arrive as Unknown.
-                    _ => GroupState::Rebalancing,
-                },
-                consumer_protocol: rd_kafka_ConsumerGroupDescription_type(group)
-                    == rd_kafka_consumer_group_type_t::RD_KAFKA_CONSUMER_GROUP_TYPE_CONSUMER,
-                assignor: text(rd_kafka_ConsumerGroupDescription_partition_assignor(group)),
-                members,
-            })
-        }
-    }
-
     pub async fn describe_topics(&self, topics: &[String]) -> Outcome<Vec<TopicDescription>> {
         let names = topics
             .iter()
@@ -225,37 +179,6 @@ impl<C: ConsumerContext + 'static> Admin<C> {
                 }),
             };
             Ok(topics.iter().map(describe).collect())
-        }
-    }
-
-    pub async fn committed_offsets(
-        &self,
-        group: &str,
-        partitions: &[PartitionId],
-    ) -> Outcome<PartitionOffsets> {
-        let (group, partitions) = (
-            c_string(group)?,
-            partition_list(partitions, Offset::Invalid)?,
-        );
-        // SAFETY: the request lives from `new` to `destroy`, and is the one that is announced.
-        let request = self.call(move |client, options, queue| unsafe {
-            let mut request =
-                rd_kafka_ListConsumerGroupOffsets_new(group.as_ptr(), partitions.ptr());
-            rd_kafka_ListConsumerGroupOffsets(client, &raw mut request, 1, options, queue);
-            rd_kafka_ListConsumerGroupOffsets_destroy(request);
-        });
-        let event = request.await?;
-        // SAFETY: the event is this call's result, and outlives all that is read from it.
-        unsafe {
-            let result = rd_kafka_event_ListConsumerGroupOffsets_result(event.0);
-            let groups =
-                list(|count| rd_kafka_ListConsumerGroupOffsets_result_groups(result, count));
-            let group = *groups.first().ok_or(RDKafkaErrorCode::BadMessage)?;
-            check_error(rd_kafka_group_result_error(group))?;
-            Ok(elements(rd_kafka_group_result_partitions(group))
-                .iter()
-                .map(|element| offset(element))
-                .collect())
         }
     }
 
@@ -347,18 +270,6 @@ unsafe fn list<'a, T>(get: impl FnOnce(*mut usize) -> *mut T) -> &'a [T] {
     }
 }
 
-unsafe fn elements<'a>(
-    partitions: *const rd_kafka_topic_partition_list_t,
-) -> &'a [rd_kafka_topic_partition_t] {
-    // SAFETY: `elems` holds `cnt` entries.
-    unsafe {
-        match partitions.as_ref() {
-            Some(list) if list.cnt > 0 => slice::from_raw_parts(list.elems, list.cnt as usize),
-            _ => &[],
-        }
-    }
-}
-
 unsafe fn offset(element: &rd_kafka_topic_partition_t) -> (PartitionId, Outcome<i64>) {
     // SAFETY: the name lives as long as its element.
     let topic = unsafe { text(element.topic) }.into();
@@ -367,26 +278,4 @@ unsafe fn offset(element: &rd_kafka_topic_partition_t) -> (PartitionId, Outcome<
         index: element.partition,
     };
     (id, check(element.err).map(|()| element.offset))
-}
-
-unsafe fn member(member: *const rd_kafka_MemberDescription_t) -> Member {
-    // SAFETY: the caller's index was below the member count, and each accessor returns part of it.
-    unsafe {
-        let assigned =
-            rd_kafka_MemberAssignment_partitions(rd_kafka_MemberDescription_assignment(member));
-        Member {
-            id: text(rd_kafka_MemberDescription_consumer_id(member)),
-            instance_id: Some(text(rd_kafka_MemberDescription_group_instance_id(member)))
-                .filter(|id| !id.is_empty()),
-            client_id: text(rd_kafka_MemberDescription_client_id(member)),
-            host: text(rd_kafka_MemberDescription_host(member))
-                .trim_start_matches('/')
-                .to_owned(),
-            partitions: elements(assigned)
-                .iter()
-                .map(|element| offset(element).0)
-                .collect(),
-            subscription: None,
-        }
-    }
 }

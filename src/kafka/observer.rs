@@ -5,14 +5,17 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Cluster;
 use super::topics::Topics;
-use crate::lag::{POLL_INTERVAL, Reading};
+use crate::lag::{KafkaError, POLL_INTERVAL, Reading};
 
 /// While pods come and go, each wait for a reading is added to a rollout.
 const CLOSE_INTERVAL: Duration = Duration::from_millis(500);
+
+/// A coordinator that is moving or loading is no outage yet.
+const COORDINATOR_MOVE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subscription {
@@ -23,15 +26,9 @@ pub struct Subscription {
     pub read_committed: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Attention {
-    close: bool,
-    subscriptions: bool,
-}
-
 pub struct Observer {
     readings: watch::Receiver<Option<Arc<Reading>>>,
-    attention: watch::Sender<Attention>,
+    closely: watch::Sender<bool>,
     task: JoinHandle<()>,
 }
 
@@ -44,26 +41,26 @@ impl Observer {
         wake: Arc<Notify>,
     ) -> Self {
         let (publish, readings) = watch::channel(None);
-        let (attention, mut wanted) = watch::channel(Attention::default());
+        let (closely, mut wanted) = watch::channel(false);
         let task = tokio::spawn(async move {
             let mut topics = Topics::new(&subscription, learned);
             loop {
                 let began = Instant::now();
-                let with_subscriptions = wanted.borrow().subscriptions;
+
                 publish.send_replace(Some(Arc::new(
-                    read(&cluster, &subscription, &mut topics, with_subscriptions).await,
+                    read(&cluster, &subscription, &mut topics).await,
                 )));
                 wake.notify_one();
                 sleep_until(began + CLOSE_INTERVAL).await;
                 tokio::select! {
                     () = sleep_until(began + POLL_INTERVAL) => {}
-                    _ = wanted.wait_for(|attention| attention.close) => {}
+                    _ = wanted.wait_for(|closely| *closely) => {}
                 }
             }
         });
         Self {
             readings,
-            attention,
+            closely,
             task,
         }
     }
@@ -72,12 +69,8 @@ impl Observer {
         self.readings.borrow().clone()
     }
 
-    /// Says whether to read more often, and whether to read what each member subscribes to.
-    pub fn attend(&self, close: bool, subscriptions: bool) {
-        self.attention.send_replace(Attention {
-            close,
-            subscriptions,
-        });
+    pub fn watch_closely(&self, closely: bool) {
+        self.closely.send_replace(closely);
     }
 }
 
@@ -87,39 +80,22 @@ impl Drop for Observer {
     }
 }
 
-async fn read(
-    cluster: &Cluster,
-    subscription: &Subscription,
-    topics: &mut Topics,
-    with_subscriptions: bool,
-) -> Reading {
-    let mut membership = match cluster.membership(&subscription.group).await {
-        Ok(membership) => membership,
-        Err(error) => {
-            return Reading {
-                membership: Err(error.clone()),
-                offsets: Err(error),
-                missing_topics: vec![],
-            };
+async fn read(cluster: &Cluster, subscription: &Subscription, topics: &mut Topics) -> Reading {
+    let began = Instant::now();
+    let membership = loop {
+        match cluster.membership(&subscription.group).await {
+            Err(KafkaError::Unreachable(_)) if began.elapsed() < COORDINATOR_MOVE => {
+                sleep(CLOSE_INTERVAL).await
+            }
+            outcome => break outcome,
         }
     };
-    if with_subscriptions {
-        match cluster
-            .subscriptions(&subscription.group, membership.consumer_protocol)
-            .await
-        {
-            Ok(mut topics) => membership
-                .members
-                .iter_mut()
-                .for_each(|member| member.subscription = topics.remove(&member.id)),
-            Err(error) => tracing::debug!(%error, "cannot read subscriptions"),
-        }
-    }
     let offsets = async {
+        let group = membership.as_ref().map_err(Clone::clone)?;
         cluster
             .offsets(
                 subscription,
-                &topics.resolve(cluster, subscription, &membership).await?,
+                &topics.resolve(cluster, subscription, group).await?,
             )
             .await
     };
@@ -128,7 +104,7 @@ async fn read(
         Err(error) => (Err(error), vec![]),
     };
     Reading {
-        membership: Ok(membership),
+        membership,
         offsets,
         missing_topics,
     }

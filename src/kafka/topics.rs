@@ -82,9 +82,7 @@ impl Cluster {
             return Ok(topics.clone());
         }
         let request = MetadataRequest::default().with_topics(None);
-        let metadata = self
-            .at_any_broker(async |mut broker| broker.send(&request).await)
-            .await?;
+        let metadata = self.coordinators.ask_any(&request, 12).await?;
         let names = metadata
             .topics
             .into_iter()

@@ -70,6 +70,6 @@ pub struct Member {
     /// The address that the broker saw.
     pub host: String,
     pub partitions: Vec<PartitionId>,
-    /// The topics it subscribes to. Read only while a release is on trial.
+    /// The topics it subscribes to. Not known for a pattern, or while a classic group rebalances.
     pub subscription: Option<Vec<String>>,
 }

@@ -27,9 +27,12 @@ pub fn plan(view: &View, began: Timestamp, removal_refused: bool) -> Farewell {
         .roster
         .entries()
         .any(|entry| entry.is_removable());
-    let cleared = view.membership().is_some()
-        && !members_left
-        && view.pods.iter().all(|pod| !pod.is_running());
+    // A pod can join in its last moment, so only a reading from after that can show that none is left.
+    let reading_is_final = view
+        .membership()
+        .zip(view.witness.vacated_since)
+        .is_some_and(|(group, vacated)| group.at > vacated);
+    let cleared = reading_is_final && !members_left;
     let hopeless =
         view.witness.sight == Sight::Blind || removal_refused || view.since(deadline) > PATIENCE;
     let relief = view

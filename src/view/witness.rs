@@ -40,6 +40,8 @@ pub struct Witness {
     /// Since when the group has rebalanced, with no pod of ours to account for it.
     pub unsettled_since: Option<Timestamp>,
     pub stable_since: Option<Timestamp>,
+    /// Since when no pod of ours runs, or is about to.
+    pub vacated_since: Option<Timestamp>,
     /// Whether the offsets have been unreadable for longer than a hiccup.
     pub cannot_read_offsets: bool,
     fresh: bool,
@@ -56,6 +58,7 @@ impl Witness {
             reading: None,
             unsettled_since: None,
             stable_since: None,
+            vacated_since: None,
             cannot_read_offsets: false,
             fresh: false,
             offsets_read: now,
@@ -131,6 +134,10 @@ impl Witness {
             self.last_read = now;
         }
         self.reading = reading;
+        let vacated = pods
+            .iter()
+            .all(|pod| pod.deleted.is_some() && !pod.is_running());
+        self.vacated_since = self.vacated_since.or(Some(now)).filter(|_| vacated);
         let silence = now.duration_since(self.last_read);
         self.fresh = silence < STALE;
         self.cannot_read_offsets = now.duration_since(self.offsets_read) >= BLIND_AFTER;

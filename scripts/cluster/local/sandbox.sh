@@ -30,6 +30,12 @@ make_cgroup() {
   done
 }
 
+# By default a whole cgroup weighs as much as one thread outside it, so a broker would starve every pod.
+weigh_cgroup() { # DIR THREADS
+  if [[ -e $1/cpu.shares ]]; then echo $((1024 * $2)) >"$1/cpu.shares"; fi
+  if [[ -e $1/cpu.weight ]]; then echo $((100 * $2)) >"$1/cpu.weight"; fi
+}
+
 remove_cgroups() { # [SANDBOX]
   local dir
   while read -r dir; do
@@ -71,6 +77,8 @@ cmd__enter() {
   while read -r dir; do
     make_cgroup "$dir"
     make_cgroup "$dir/$1"
+    weigh_cgroup "$dir" 8
+    weigh_cgroup "$dir/$1" 2
     echo 0 >"$dir/$1/cgroup.procs"
   done <"$STATE/cgroups"
   exec unshare --cgroup --ipc --uts --mount-proc "$SCRIPTS/cluster.sh" _boot "$1"

@@ -29,7 +29,7 @@ impl Worker {
         let (Some(pods), Some(link)) = (self.observe(&status), &self.link) else {
             return Ok(());
         };
-        link.observer.attend(true, false);
+        link.observer.watch_closely(true);
         let now = clock::now();
         let view = View {
             now,

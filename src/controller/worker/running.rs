@@ -67,10 +67,8 @@ impl Worker {
             || pods.iter().any(|pod| {
                 view.is_starting(pod) || (pod.deleted.is_some() && !view.is_stranded(pod))
             });
-        link.observer.attend(
-            in_motion && view.membership().is_some(),
-            matches!(phase, Some(Phase::Canary | Phase::Halted)),
-        );
+        link.observer
+            .watch_closely(in_motion && view.membership().is_some());
 
         let restarted_at = set.as_ref().and_then(|set| set.restarted_at.as_deref());
         let relief_pod = |index| {

@@ -20,7 +20,7 @@ impl Worker {
             return Ok(());
         };
         let (writer, now) = (&self.writer, clock::now());
-        link.observer.attend(false, false);
+        link.observer.watch_closely(false);
         let guest = self
             .guests
             .read(writer, target, self.witness.membership(), now)
