@@ -171,7 +171,9 @@ fn judge_reading(
     let old_ones_progress = old_tracks
         .iter()
         .any(|track| track.advanced.is_some_and(|at| view.since(at) < patience));
-    if old_ones_progress {
+    // In a small group no old pod may be left on the topic, and then its last moments count.
+    let old_ones_did = old_tracks.is_empty() && tracks.iter().any(|track| track.inherited_moving);
+    if old_ones_progress || old_ones_did {
         Verdict::Failed(why)
     } else {
         Verdict::FaultElsewhere(format!("{why}, and no pod of an older release does better"))

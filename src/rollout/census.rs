@@ -9,6 +9,7 @@ pub struct Census<'a> {
     /// Main pods on another release.
     pub outdated: Vec<&'a PodView>,
     pub relief: Vec<&'a PodView>,
+    /// With those that are of no more use for another reason.
     pub outdated_relief: Vec<&'a PodView>,
     /// Ordinals whose pod is on its way out, or not there yet.
     pub vacant: Vec<u32>,
@@ -50,7 +51,7 @@ impl<'a> Census<'a> {
                     .extend((pod.is_relief() && pod.deleted.is_none()).then_some(pod));
             } else if pod.deleted.is_some() || !pod.is_relief() {
                 census.has_leavers = true;
-            } else if is_current(view, release, pod) {
+            } else if is_current(view, release, pod) && !pod.finished {
                 census.relief.push(pod);
             } else {
                 census.outdated_relief.push(pod);

@@ -3,151 +3,35 @@
 //! A wave is recorded in one pass and its pods are deleted in a later one, once the StatefulSet
 //! is known to make the right replacements. Each pass can therefore be repeated or lost.
 
-use jiff::SignedDuration;
-
+use super::advance::Outcome;
 use super::canary::{self, ASSIGNMENT_SETTLES, Verdict};
 use super::census::{Census, is_current};
-use super::{Target, relief, strategy, waves};
+use super::{Situation, relief, strategy, waves};
 use crate::api::{Failure, Phase, RolloutStatus, Strategy};
 use crate::plan::{Fault, Notice, Step};
 use crate::view::{PodView, Sight, View};
-use crate::workload::{Release, Slot};
+use crate::workload::Slot;
 
 /// One is enough, unless the successor came before the operator could remove the member.
 const MAX_FORCED_REBALANCES: u32 = 2;
 
-pub struct Situation<'a> {
-    pub view: View<'a>,
-    pub target: &'a Target,
-    pub replicas: u32,
-    pub commit_interval: SignedDuration,
-    pub removal_refused: bool,
-    /// Why the API server has just refused a relief pod.
-    pub relief_refused: Option<&'a str>,
-    /// Something that the last good release needs and that no longer exists.
-    pub missing_reference: Option<&'a str>,
-}
-
-pub struct Outcome<'a> {
-    pub rollout: Option<RolloutStatus>,
-    /// What the StatefulSet is to make pods from.
-    pub template: &'a Release,
-    pub last_good: Option<&'a Release>,
-    pub steps: Vec<Step>,
-    pub notices: Vec<Notice>,
-    pub halt: Option<Fault>,
-    /// How many pods run another release.
-    pub outdated: usize,
-}
-
-pub fn advance<'a>(situation: &'a Situation<'a>) -> Outcome<'a> {
-    let Situation { view, target, .. } = situation;
-    let census = Census::take(view, &target.release, situation.replicas);
-    let last_good = view.set.and_then(|set| set.last_good.as_ref());
-    let mut outcome = Outcome {
-        rollout: view.status.rollout.clone(),
-        template: &target.release,
-        last_good,
-        steps: vec![],
-        notices: vec![],
-        halt: None,
-        outdated: census.outdated.len(),
+pub fn step<'a>(
+    situation: &'a Situation<'a>,
+    census: &Census<'a>,
+    rollout: RolloutStatus,
+    outcome: Outcome<'a>,
+) -> Outcome<'a> {
+    let mut machine = Machine {
+        situation,
+        view: &situation.view,
+        census,
+        rollout,
+        outcome,
     };
-    let set_is_known = view.set.is_some_and(|set| set.revision.is_some());
-    if set_is_known && view.witness.sight != Sight::Pending {
-        let rollout = resume(situation, &census)
-            .unwrap_or_else(|| begin(situation, &census, &mut outcome.notices));
-        let mut machine = Machine {
-            situation,
-            view,
-            census: &census,
-            rollout,
-            outcome,
-        };
-        machine.run();
-        outcome = Outcome {
-            rollout: Some(machine.rollout),
-            ..machine.outcome
-        };
-    }
-
-    // Until a relief pod has proved the release, a pod that restarts by chance gets the old one.
-    let committed = outcome.rollout.as_ref().is_some_and(|rollout| {
-        rollout.release == target.release.digest
-            && (rollout.proven || rollout.wave.is_some() || rollout.phase.is_over())
-    });
-    if let Some(good) = last_good
-        .filter(|good| !committed && view.set.is_some_and(|set| set.release == good.digest))
-    {
-        outcome.template = if good.digest == target.release.digest {
-            &target.release
-        } else {
-            good
-        };
-    }
-    outcome
-}
-
-/// The recorded rollout, unless a new spec or a restart has overtaken it.
-fn resume(situation: &Situation, census: &Census) -> Option<RolloutStatus> {
-    let mut rollout = situation
-        .view
-        .status
-        .rollout
-        .clone()
-        .filter(|rollout| rollout.release == situation.target.release.digest)?;
-    let revision = revision_of_target(situation);
-    let revised = rollout.revision.is_some() && revision.is_some() && rollout.revision != revision;
-    let reopened = rollout.phase.is_over()
-        && (!census.outdated.is_empty() || (!rollout.proven && situation.replicas > 0));
-    rollout.revision = revision.or(rollout.revision);
-    rollout.failure.clone_from(&situation.target.failure);
-    if rollout.phase == Phase::RolledBack && rollout.failure.is_none() {
-        rollout.phase = Phase::Complete;
-    }
-    (!revised && !reopened).then_some(rollout)
-}
-
-fn revision_of_target(situation: &Situation) -> Option<String> {
-    situation
-        .view
-        .set
-        .filter(|set| set.release == situation.target.release.digest)?
-        .revision
-        .clone()
-}
-
-fn begin(situation: &Situation, census: &Census, notices: &mut Vec<Notice>) -> RolloutStatus {
-    let Situation { view, target, .. } = situation;
-    let (strategy, strategy_reason) = strategy::choose(situation);
-    if !census.outdated.is_empty() && target.failure.is_none() {
-        let message = format!(
-            "Replacing {} pods, {strategy:?}: {strategy_reason}",
-            census.outdated.len()
-        );
-        notices.push(match strategy {
-            Strategy::Restart => Notice::warning("StoppingGroup", message),
-            _ => Notice::normal("RolloutStarted", message),
-        });
-    }
-    let is_last_good = view
-        .set
-        .and_then(|set| set.last_good.as_ref())
-        .is_some_and(|good| good.digest == target.release.digest);
-    RolloutStatus {
-        phase: Phase::Canary,
-        strategy,
-        strategy_reason,
-        release: target.release.digest.clone(),
-        revision: revision_of_target(situation),
-        step_time: view.now,
-        proven: target.failure.is_some() || (is_last_good && census.outdated.is_empty()),
-        began_unsettled: view.witness.unsettled_since.is_some(),
-        no_room: false,
-        forced_rebalances: 0,
-        excused: vec![],
-        wave: None,
-        failure: target.failure.clone(),
+    machine.run();
+    Outcome {
+        rollout: Some(machine.rollout),
+        ..machine.outcome
     }
 }
 

@@ -1,13 +1,15 @@
 //! Proposes which release to run, which pods to replace and which members to remove. No I/O.
 
+mod advance;
 mod canary;
 mod census;
 mod machine;
+mod record;
 mod relief;
 pub mod removal;
 mod strategy;
 mod target;
 mod waves;
 
-pub use machine::{Situation, advance};
+pub use advance::{Situation, advance};
 pub use target::{Target, foreign_assignor, target};

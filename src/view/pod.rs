@@ -24,6 +24,8 @@ pub struct PodView {
     /// Whether its containers are ready. Readiness gates do not count.
     pub ready: bool,
     pub stuck: Option<Stuck>,
+    /// Whether it has ended for good, as when its node ran short of memory.
+    pub finished: bool,
     pub node_lost: bool,
     pub gate_closed: bool,
     /// Its node, while it waits to be told that node's zone.
@@ -106,6 +108,7 @@ impl PodView {
                 .collect(),
             ready: holds("ContainersReady"),
             stuck: stuck(status),
+            finished: matches!(status.phase.as_deref(), Some("Failed" | "Succeeded")),
             node_lost: marked_unready && holds("ContainersReady"),
             gate_closed: gates().any(|gate| gate == keys::JOINED) && !holds(keys::JOINED),
             awaits_rack_of: spec

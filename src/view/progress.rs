@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::lag::{Membership, Offsets, PartitionId, Position};
+
+/// Covers a commit interval and a slow start.
+const HAND_OVER: SignedDuration = SignedDuration::from_mins(3);
 
 #[derive(Clone, Debug)]
 pub struct Track {
@@ -13,6 +16,8 @@ pub struct Track {
     pub since: Timestamp,
     /// When this member last moved the commit.
     pub advanced: Option<Timestamp>,
+    /// Whether the member before it was committing up to the hand-over.
+    pub inherited_moving: bool,
     first: Position,
     last: Position,
 }
@@ -66,7 +71,10 @@ impl Progress {
                     track.last = position;
                 }
                 None => {
+                    let advanced = self.0.get(&partition.id).and_then(|before| before.advanced);
                     let track = Track {
+                        inherited_moving: advanced
+                            .is_some_and(|at| offsets.at.duration_since(at) < HAND_OVER),
                         owner: owner.clone(),
                         since: offsets.at,
                         advanced: None,

@@ -191,3 +191,26 @@ fn a_relief_pod_stays_until_the_pod_that_it_covered_for_has_joined() {
 
     assert_eq!((world.pods.len(), world.most_down), (1, 0));
 }
+
+#[test]
+fn a_lone_pod_that_consumes_nothing_is_judged_by_its_predecessor() {
+    let mut world = World::new(json!({"rollout": {"strategy": "InPlace"}}));
+
+    world.deploy("idle");
+    world.run(90);
+
+    assert_eq!(world.images(), ["good:1"]);
+}
+
+#[test]
+fn a_relief_pod_that_the_kubelet_has_evicted_is_made_anew() {
+    let mut world = World::new(json!({}));
+    world.deploy("good:2");
+    world.run(1);
+    let relief = world.pods.get_mut(&Slot::Relief(0)).unwrap();
+    (relief.view.finished, relief.image) = (true, "mute".into());
+
+    world.run(40);
+
+    assert_eq!(world.images(), ["good:2"]);
+}

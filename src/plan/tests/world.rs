@@ -256,6 +256,7 @@ impl World {
             processes: vec![Process::default()],
             ready: false,
             stuck: None,
+            finished: false,
             node_lost: false,
             gate_closed: false,
             awaits_rack_of: None,
