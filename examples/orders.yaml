@@ -14,8 +14,6 @@ spec:
     profile: Librdkafka
   autoscaling:
     maxReplicas: 12
-    # Far shorter than the default, so that there is something to watch.
-    cooldown: {down: 30s}
   template:
     spec:
       containers:
