@@ -261,7 +261,8 @@ fn by_slot(pods: &[PodView]) -> HashMap<Slot, &PodView> {
 }
 
 fn report_lag(pod: Option<&PodView>) -> SignedDuration {
-    match pod.filter(|pod| pod.deleted.is_none()) {
+    // A pod that is told to stop just as it starts runs for a moment, and may never be shown running.
+    match pod.filter(|pod| !pod.finished) {
         None => SignedDuration::ZERO,
         Some(pod) if pod.stuck.is_some() => REPORT_LAG_WHEN_STUCK,
         Some(_) => REPORT_LAG,
@@ -303,4 +304,45 @@ fn newcomer(
         run: None,
         usurped: None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::identity;
+    use crate::lag::GroupState;
+    use crate::workload::keys;
+
+    #[test]
+    fn a_member_of_a_pod_deleted_before_it_was_shown_running_is_dead_only_once_the_pod_has_ended() {
+        let now = Timestamp::UNIX_EPOCH;
+        let pod = |phase| {
+            let labels = json!({keys::ROLE: keys::MAIN, keys::POD_INDEX: "0"});
+            let annotations = json!({keys::RELEASE: "a", keys::CONSUMERS: "app"});
+            let metadata = json!({"uid": "1", "creationTimestamp": now, "deletionTimestamp": now, "labels": labels, "annotations": annotations});
+            let pod = json!({"metadata": metadata, "spec": {"containers": []}, "status": {"phase": phase}});
+            [PodView::of(&serde_json::from_value(pod).unwrap()).unwrap()]
+        };
+        let member = Member {
+            instance_id: Some(identity().member_name("0", 0)),
+            ..Member::default()
+        };
+        let group = Membership {
+            at: now,
+            state: GroupState::Stable,
+            consumer_protocol: false,
+            assignor: String::new(),
+            members: vec![member],
+        };
+        let mut roster = Roster::default();
+        roster.enrol(&identity(), &group, &pod("Pending"), None, now);
+
+        roster.follow(&pod("Pending"), now);
+        assert_eq!(roster.entries().next().unwrap().ended, None);
+
+        roster.follow(&pod("Succeeded"), now);
+        assert_eq!(roster.entries().next().unwrap().ended, Some(now));
+    }
 }

@@ -134,9 +134,7 @@ impl Witness {
             self.last_read = now;
         }
         self.reading = reading;
-        let vacated = pods
-            .iter()
-            .all(|pod| pod.deleted.is_some() && !pod.is_running());
+        let vacated = pods.iter().all(|pod| pod.deleted.is_some() && pod.finished);
         self.vacated_since = self.vacated_since.or(Some(now)).filter(|_| vacated);
         let silence = now.duration_since(self.last_read);
         self.fresh = silence < STALE;
