@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::harness::app::App;
 use crate::harness::broker::Broker;
-use crate::harness::cluster::{DEPLOYMENT, Kind, Watch};
+use crate::harness::cluster::{DEPLOYMENT, Kind, Watch, main_and_spare_node};
 use crate::harness::scenario::{NAME, Scenario};
 use crate::harness::{Millis, command, seconds};
 use crate::plan::POD_OVERHEAD;
@@ -125,6 +125,8 @@ impl Entrant {
 
 fn configure(app: App, model: &simulate::Application, topic: &str) -> App {
     let app = app
+        // A node runs at most 250 pods, so both are used.
+        .preferring_node(&main_and_spare_node()[1])
         .env("TOPICS", topic)
         .env("WORK_MS", (1000.0 / model.pod_rate).round())
         .starting_in((model.start_seconds - POD_OVERHEAD).into())
