@@ -3,6 +3,7 @@
 use super::{Fault, Input, sleep};
 use crate::api::{ConsumerGroupStatus, Phase, Protocol};
 use crate::lag::{GroupState, KafkaError};
+use crate::scaling::Hold;
 use crate::view::{Sight, View};
 use crate::workload::{Balance, Slot};
 
@@ -89,11 +90,27 @@ pub fn scaling_helps(input: &Input) -> Check {
     let hold = advice
         .hold
         .as_ref()
-        .map(|hold| Fault::new(hold.reason(), hold.to_string()));
+        .map(|hold| Fault::new(hold.reason(), describe(view, hold)));
     // A busy partition has no commit for a moment after its first message, which is not worth a warning.
     let sleepless = sleep::obstacle(view, findings)
         .filter(|_| advice.is_idle || findings.commits_refused.is_some());
     Some(hold.or(sleepless).map_or(Ok(()), Err))
+}
+
+/// The law knows partitions, not pods, and a person needs to know whose log to read.
+fn describe(view: &View, hold: &Hold) -> String {
+    let (Hold::StuckPartition { partition, .. } | Hold::HotPartition { partition, .. }) = hold
+    else {
+        return hold.to_string();
+    };
+    match view
+        .pods
+        .iter()
+        .find(|pod| view.partitions_of(pod).any(|owned| owned == partition))
+    {
+        Some(pod) => format!("{hold}. Pod {} reads it", pod.name),
+        None => hold.to_string(),
+    }
 }
 
 pub fn kafka_readable(view: &View) -> Check {

@@ -3,6 +3,8 @@ use serde_json::json;
 
 use super::world::World;
 use crate::api::PIN_ANNOTATION;
+use crate::lag::PartitionId;
+use crate::scaling::Hold;
 
 #[test]
 fn a_scale_in_removes_its_members_in_one_request() {
@@ -115,4 +117,26 @@ fn a_schedule_raises_the_count_when_it_starts() {
 
     assert_eq!(world.pods.len(), 5);
     assert_eq!(world.status.last_scaling.unwrap().reason, "Schedule");
+}
+
+#[test]
+fn a_stuck_partition_is_named_with_its_offset_and_its_pod() {
+    let mut world = World::new(json!({"autoscaling": {"minReplicas": 2}}));
+    let partition = PartitionId {
+        topic: "orders".into(),
+        index: 3,
+    };
+
+    world.advice.hold = Some(Hold::StuckPartition {
+        partition,
+        offset: 70,
+        others: 0,
+    });
+    world.run(1);
+
+    let message = world.condition("ScalingHelps", "False").unwrap();
+    assert!(
+        message.contains("orders-3 is stuck at offset 70") && message.contains("Pod Main(1)"),
+        "{message}"
+    );
 }

@@ -33,6 +33,7 @@ pub struct World {
     pub group: ConsumerGroup,
     pub status: ConsumerGroupStatus,
     pub findings: Findings,
+    pub advice: Advice,
     pub pods: BTreeMap<Slot, Pod>,
     /// Member ids by instance id.
     pub members: BTreeMap<String, String>,
@@ -59,6 +60,7 @@ impl World {
             group: group_with(spec),
             status: ConsumerGroupStatus::default(),
             findings: Findings::default(),
+            advice: Advice::default(),
             pods: BTreeMap::new(),
             members: BTreeMap::new(),
             kafka_down: false,
@@ -157,7 +159,7 @@ impl World {
             &Input {
                 group: &self.group,
                 view,
-                advice: &Advice::default(),
+                advice: &self.advice,
                 findings: &self.findings,
             },
             &target,
