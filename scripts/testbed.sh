@@ -14,8 +14,6 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib/common.sh"
 cd "$SCRIPTS/.." || exit
 
-inside() { scripts/cluster.sh exec "$@"; }
-
 # Prints the path of the program.
 build() { # --KIND NAME
   need_build_tools

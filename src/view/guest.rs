@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 
+use super::pod::has_finished;
+
 /// The labels by which Deployments, StatefulSets and Rollouts mark a pod's template.
 const REVISION_LABELS: [&str; 3] = [
     "pod-template-hash",
@@ -33,8 +35,7 @@ impl GuestPod {
     /// `None` for one that is stopping or has ended.
     pub fn of(pod: &Pod) -> Option<Self> {
         let status = pod.status.as_ref()?;
-        let ended = pod.metadata.deletion_timestamp.is_some()
-            || matches!(status.phase.as_deref(), Some("Failed" | "Succeeded"));
+        let ended = pod.metadata.deletion_timestamp.is_some() || has_finished(status);
         Some(Self {
             created: pod.creation_timestamp().filter(|_| !ended)?.0,
             ip: status.pod_ip.clone(),

@@ -108,7 +108,7 @@ impl PodView {
                 .collect(),
             ready: holds("ContainersReady"),
             stuck: stuck(status),
-            finished: matches!(status.phase.as_deref(), Some("Failed" | "Succeeded")),
+            finished: has_finished(status),
             node_lost: marked_unready && holds("ContainersReady"),
             gate_closed: gates().any(|gate| gate == keys::JOINED) && !holds(keys::JOINED),
             awaits_rack_of: spec
@@ -132,6 +132,10 @@ impl PodView {
     pub fn is_running(&self) -> bool {
         self.processes.iter().any(|process| process.running)
     }
+}
+
+pub(super) fn has_finished(status: &PodStatus) -> bool {
+    matches!(status.phase.as_deref(), Some("Failed" | "Succeeded"))
 }
 
 fn condition<'a>(status: &'a PodStatus, kind: &str) -> Option<&'a PodCondition> {
