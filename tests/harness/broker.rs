@@ -54,7 +54,8 @@ impl Broker {
 
     /// `settings` is given the broker's port. The next is its controller's; eight more are free.
     pub fn private_with(settings: impl FnOnce(u16) -> Vec<String>) -> Self {
-        let port = NEXT_PORT.fetch_add(10, Ordering::Relaxed);
+        let shift = option_env!("E2E_PORT_SHIFT").map_or(0, |shift| shift.parse().unwrap());
+        let port = NEXT_PORT.fetch_add(10, Ordering::Relaxed) + shift;
         let settings = settings(port);
         let arguments = std::iter::once("up").chain(settings.iter().map(String::as_str));
         control(port, &arguments.collect::<Vec<_>>());
