@@ -5,7 +5,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
 use crate::api::{ConsumerGroup, ConsumerGroupStatus, OffsetReset};
 use crate::lag::{History, POLL_INTERVAL, Summary};
-use crate::plan::{Advice, Findings, Owners, policy};
+use crate::plan::{Advice, Feedback, Owners, policy};
 use crate::scaling::{Autoscaler, Policy, Proposal};
 use crate::view::View;
 
@@ -34,11 +34,11 @@ impl Figures {
         }
     }
 
-    pub fn advise(&mut self, group: &ConsumerGroup, view: &View, findings: &Findings) -> Advice {
+    pub fn advise(&mut self, group: &ConsumerGroup, view: &View, feedback: &Feedback) -> Advice {
         let owners = Owners::of(view);
         let (fleet, policy) = (
             owners.fleet(view),
-            policy(group, view, findings).map(|(policy, _)| policy),
+            policy(group, view, feedback).map(|(policy, _)| policy),
         );
         let offsets = view.witness.offsets();
         // Readings come faster while pods change, but the law is made for one pace.

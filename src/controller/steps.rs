@@ -12,7 +12,7 @@ use super::writer::{Writer, bounded};
 use crate::clock;
 use crate::kafka::Removed;
 use crate::lag::KafkaError;
-use crate::plan::{Departure, Findings, Notice, Step};
+use crate::plan::{Departure, Feedback, Notice, Step};
 use crate::view::{PodView, Roster};
 use crate::workload::keys;
 
@@ -39,9 +39,9 @@ pub struct Scene<'a> {
 }
 
 impl Steps {
-    pub fn findings(&self, now: Timestamp) -> Findings {
+    pub fn feedback(&self, now: Timestamp) -> Feedback {
         let within = |at: Timestamp, span| now.duration_since(at) < span;
-        Findings {
+        Feedback {
             removal: self.removal.clone().map(|(_, outcome)| outcome),
             relief_refused: self
                 .relief_refused
@@ -51,7 +51,7 @@ impl Steps {
             successor_replaced: self
                 .successor_replaced
                 .is_some_and(|at| within(at, RETRY_SUCCESSOR)),
-            ..Findings::default()
+            ..Feedback::default()
         }
     }
 

@@ -7,7 +7,7 @@ use kube::api::Patch;
 use super::Error;
 use super::cache::Watched;
 use super::writer::{Writer, apply_params, bounded};
-use crate::plan::{Fault, Findings};
+use crate::plan::{Fault, Feedback};
 use crate::rollout::Target;
 use crate::view::View;
 use crate::workload::{Release, children};
@@ -34,13 +34,13 @@ impl Vetting {
         writer: &Writer,
         view: &View<'_>,
         target: Target,
-        findings: &mut Findings,
+        feedback: &mut Feedback,
     ) -> Result<Result<Target, Fault>, Error> {
         let digest = &target.release.digest;
         match view.set.and_then(|set| set.last_good.as_ref()) {
             Some(good) if good.digest == *digest => return Ok(Ok(target)),
             Some(good) => {
-                findings.missing_reference = self.missing_reference(writer, good, view.now).await?
+                feedback.missing_reference = self.missing_reference(writer, good, view.now).await?
             }
             None => {}
         }

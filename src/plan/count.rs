@@ -36,7 +36,7 @@ pub fn decide(input: &Input, plan: &mut Plan) -> u32 {
     let Input {
         view,
         group,
-        findings,
+        feedback,
         ..
     } = input;
     let present = present(view.status, view);
@@ -60,7 +60,7 @@ pub fn decide(input: &Input, plan: &mut Plan) -> u32 {
     };
     let from = present.unwrap_or(wish.replicas);
     let unsecured =
-        from == 0 && findings.commits_refused.is_none() && sleep::must_stay_asleep(view);
+        from == 0 && feedback.commits_refused.is_none() && sleep::must_stay_asleep(view);
     let to = if pinned.is_none() && (wave_in_flight(view) || unsecured) {
         from
     } else {
@@ -98,7 +98,7 @@ pub fn decide(input: &Input, plan: &mut Plan) -> u32 {
 }
 
 fn autoscaled<'a>(input: &Input<'a>, present: Option<u32>) -> Option<Wish<'a>> {
-    let (policy, floor) = policy(input.group, &input.view, input.findings)?;
+    let (policy, floor) = policy(input.group, &input.view, input.feedback)?;
     let proposal = input.advice.proposal.as_ref();
     // A new group starts with a pod, which shows that it works and settles where it starts.
     let wanted = proposal

@@ -25,14 +25,14 @@ pub fn assess(
     halt: Option<Fault>,
     rolling: bool,
 ) -> Assessment {
-    let Input { view, findings, .. } = input;
+    let Input { view, feedback, .. } = input;
     let taken_back = status
         .rollout
         .as_ref()
         .and_then(|rollout| rollout.failure.as_ref());
     let stalled = blocked
         .cloned()
-        .or(findings.child_rejected.clone())
+        .or(feedback.child_rejected.clone())
         .or(taken_back.map(|failure| Fault::new("BadRelease", &failure.message)))
         .or(halt);
     let readable = kafka_readable(view);
@@ -45,7 +45,7 @@ pub fn assess(
             result.map_err(|error| Fault::new(error.reason(), format!("{error}. {consequence}")))
         })
     };
-    let budget = findings.other_budget.as_ref().map(|name| {
+    let budget = feedback.other_budget.as_ref().map(|name| {
         Fault::new("Yielded", format!("PodDisruptionBudget {name} selects these pods, and two budgets would block every eviction"))
     });
 
@@ -54,13 +54,13 @@ pub fn assess(
         (
             "MemberRemoval",
             of_kafka(
-                &findings.removal,
+                &feedback.removal,
                 "Until then a stopped member holds its partitions for the session timeout",
             ),
         ),
         (
             "GroupConfig",
-            of_kafka(&findings.group_config, "The broker's own setting applies"),
+            of_kafka(&feedback.group_config, "The broker's own setting applies"),
         ),
         ("SettingsApplied", settings_applied(view, rolling)),
         (
@@ -83,7 +83,7 @@ pub fn scaling_helps(input: &Input) -> Check {
     let Input {
         view,
         advice,
-        findings,
+        feedback,
         ..
     } = input;
     view.spec.autoscaling.as_ref()?;
@@ -92,8 +92,8 @@ pub fn scaling_helps(input: &Input) -> Check {
         .as_ref()
         .map(|hold| Fault::new(hold.reason(), describe(view, hold)));
     // A busy partition has no commit for a moment after its first message, which is not worth a warning.
-    let sleepless = sleep::obstacle(view, findings)
-        .filter(|_| advice.is_idle || findings.commits_refused.is_some());
+    let sleepless = sleep::obstacle(view, feedback)
+        .filter(|_| advice.is_idle || feedback.commits_refused.is_some());
     Some(hold.or(sleepless).map_or(Ok(()), Err))
 }
 

@@ -1,14 +1,14 @@
 //! The bounds within which the autoscaler may choose just now.
 
-use super::{Fault, Findings, sleep};
+use super::{Fault, Feedback, sleep};
 use crate::api::ConsumerGroup;
 use crate::scaling::Policy;
 use crate::view::View;
 
 /// The policy, and the cause of its floor. `None` without autoscaling.
-pub fn policy(group: &ConsumerGroup, view: &View, findings: &Findings) -> Option<(Policy, Fault)> {
+pub fn policy(group: &ConsumerGroup, view: &View, feedback: &Feedback) -> Option<(Policy, Fault)> {
     let autoscaling = view.spec.autoscaling.as_ref()?;
-    let (floor, cause) = floor(group, view, findings)?;
+    let (floor, cause) = floor(group, view, feedback)?;
     let policy = Policy {
         target_delay: view.spec.target_delay.0,
         min_replicas: floor,
@@ -22,7 +22,7 @@ pub fn policy(group: &ConsumerGroup, view: &View, findings: &Findings) -> Option
 }
 
 /// The highest of all floors, and where it comes from.
-fn floor(group: &ConsumerGroup, view: &View, findings: &Findings) -> Option<(u32, Fault)> {
+fn floor(group: &ConsumerGroup, view: &View, feedback: &Feedback) -> Option<(u32, Fault)> {
     let autoscaling = view.spec.autoscaling.as_ref()?;
     let mut floors = vec![(
         autoscaling.min_replicas,
@@ -59,7 +59,7 @@ fn floor(group: &ConsumerGroup, view: &View, findings: &Findings) -> Option<(u32
             ),
         ));
     }
-    floors.extend(sleep::obstacle(view, findings).map(|obstacle| (1, obstacle)));
+    floors.extend(sleep::obstacle(view, feedback).map(|obstacle| (1, obstacle)));
     floors
         .into_iter()
         .rev()

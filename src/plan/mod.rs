@@ -26,7 +26,7 @@ use crate::workload::{Identity, Release};
 
 /// What the worker's own requests have run into.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct Feedback {
     pub removal: Option<Result<(), KafkaError>>,
     /// Why the broker would not keep a sleeping group's offsets.
     pub commits_refused: Option<KafkaError>,
@@ -57,7 +57,7 @@ pub struct Input<'a> {
     pub view: View<'a>,
 
     pub advice: &'a Advice,
-    pub findings: &'a Findings,
+    pub feedback: &'a Feedback,
 }
 
 /// `status` is written first. Then the StatefulSet is applied, and then the steps are taken.
@@ -106,11 +106,11 @@ pub fn plan(input: &Input, target: &Result<Target, Fault>) -> Plan {
                 replicas,
                 commit_interval: input.advice.commit_interval,
                 removal_refused: matches!(
-                    input.findings.removal,
+                    input.feedback.removal,
                     Some(Err(KafkaError::NotAuthorized { .. }))
                 ),
-                relief_refused: input.findings.relief_refused.as_deref(),
-                missing_reference: input.findings.missing_reference.as_deref(),
+                relief_refused: input.feedback.relief_refused.as_deref(),
+                missing_reference: input.feedback.missing_reference.as_deref(),
             };
             let outcome = rollout::advance(&situation);
             let over = outcome.rollout.as_ref().is_some_and(|rollout| {
@@ -155,7 +155,7 @@ pub fn plan(input: &Input, target: &Result<Target, Fault>) -> Plan {
     plan.steps
         .splice(0..0, removal::propose(view, replicas, wave));
     if let Some(pod) =
-        removal::refused_successor(view).filter(|_| !rolling && !input.findings.successor_replaced)
+        removal::refused_successor(view).filter(|_| !rolling && !input.feedback.successor_replaced)
     {
         plan.steps.push(Step::ReplaceSuccessor {
             name: pod.name.clone(),

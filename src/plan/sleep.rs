@@ -6,7 +6,7 @@
 
 use jiff::SignedDuration;
 
-use super::{Fault, Findings};
+use super::{Fault, Feedback};
 use crate::api::{OffsetReset, Sleep, StartOffset};
 use crate::lag::{GroupState, PartitionId, Position};
 use crate::view::View;
@@ -32,12 +32,12 @@ fn skipped<'a>(view: &View<'a>) -> impl Iterator<Item = (&'a PartitionId, Positi
 }
 
 /// Why a group that may scale to zero must keep a pod.
-pub fn obstacle(view: &View, findings: &Findings) -> Option<Fault> {
+pub fn obstacle(view: &View, feedback: &Feedback) -> Option<Fault> {
     view.spec
         .autoscaling
         .as_ref()
         .filter(|autoscaling| autoscaling.min_replicas == 0)?;
-    let why = if let Some(error) = &findings.commits_refused {
+    let why = if let Some(error) = &feedback.commits_refused {
         format!("its offsets cannot be kept: {error}")
     } else if view.status.sleep.is_some() {
         return None;

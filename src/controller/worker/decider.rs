@@ -6,7 +6,7 @@ use crate::controller::figures::Figures;
 use crate::controller::keeper::Keeper;
 use crate::controller::writer::Writer;
 use crate::kafka::Cluster;
-use crate::plan::{Findings, Input, Plan};
+use crate::plan::{Feedback, Input, Plan};
 use crate::view::View;
 
 pub struct Decider {
@@ -28,12 +28,12 @@ impl Decider {
         (writer, cluster): (&Writer, &Cluster),
         group: &ConsumerGroup,
         view: View<'_>,
-        mut findings: Findings,
+        mut feedback: Feedback,
         plan: impl Fn(&Input) -> Plan,
     ) -> (Plan, bool) {
         self.keeper.secure(writer, cluster, &view).await;
-        findings.commits_refused = self.keeper.refusal(view.now);
-        let advice = self.figures.advise(group, &view, &findings);
+        feedback.commits_refused = self.keeper.refusal(view.now);
+        let advice = self.figures.advise(group, &view, &feedback);
         if advice
             .proposal
             .as_ref()
@@ -41,14 +41,14 @@ impl Decider {
             && group.pinned_replicas() == Ok(None)
         {
             self.keeper.check_rights(cluster, &view).await;
-            findings.commits_refused = self.keeper.refusal(view.now);
+            feedback.commits_refused = self.keeper.refusal(view.now);
         }
 
         let mut plan = plan(&Input {
             group,
             view,
             advice: &advice,
-            findings: &findings,
+            feedback: &feedback,
         });
         if let Some(proposal) = advice.proposal.as_ref().filter(|_| plan.took_proposal) {
             self.figures.accept(proposal, &mut plan.status, view.now);

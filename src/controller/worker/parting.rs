@@ -48,7 +48,7 @@ impl Worker {
         let farewell = deletion::plan(
             &view,
             began,
-            matches!(self.steps.findings(now).removal, Some(Err(_))),
+            matches!(self.steps.feedback(now).removal, Some(Err(_))),
         );
 
         let scene = Scene {

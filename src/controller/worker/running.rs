@@ -7,7 +7,7 @@ use crate::controller::Error;
 use crate::controller::cache::Guarded;
 use crate::controller::children::Live;
 use crate::controller::steps::Scene;
-use crate::plan::{self, Fault, Findings, Input};
+use crate::plan::{self, Fault, Feedback, Input};
 use crate::rollout;
 use crate::view::{SetView, View};
 use crate::workload::children;
@@ -36,30 +36,30 @@ impl Worker {
             witness: &self.witness,
         };
 
-        let mut findings = Findings {
+        let mut feedback = Feedback {
             group_config: link.configure_group(&group.spec, now).await,
             child_rejected: self.child_rejected.clone(),
-            ..self.steps.findings(now)
+            ..self.steps.feedback(now)
         };
         let target = match rollout::target(group, &view, writer.context.helper_image.as_deref()) {
             Ok(target) => {
                 self.vetting
-                    .vet(writer, &view, target, &mut findings)
+                    .vet(writer, &view, target, &mut feedback)
                     .await?
             }
             Err(error) => Err(error.into()),
         };
         let running = set.as_ref().and_then(|set| set.last_good.as_ref());
         let release = target.as_ref().ok().map(|target| &target.release);
-        findings.other_budget = release
+        feedback.other_budget = release
             .or(running)
             .and_then(|release| live.other_budget(&self.key.1, &release.template.metadata.labels));
         let budget = Some(&group.spec.disruption_budget)
-            .filter(|budget| budget.enabled && findings.other_budget.is_none());
+            .filter(|budget| budget.enabled && feedback.other_budget.is_none());
         let decide = |input: &Input| plan::plan(input, &target);
         let (plan, status_changed) = self
             .decider
-            .decide((writer, &link.cluster), group, view, findings, decide)
+            .decide((writer, &link.cluster), group, view, feedback, decide)
             .await;
 
         let phase = plan.status.rollout.as_ref().map(|rollout| rollout.phase);

@@ -5,7 +5,7 @@ use crate::api::{ConsumerGroup, ScaleTarget};
 use crate::clock;
 use crate::controller::cache::Guarded;
 use crate::controller::{Error, guest};
-use crate::plan::{self, Findings, Input};
+use crate::plan::{self, Feedback, Input};
 use crate::view::View;
 
 impl Worker {
@@ -46,7 +46,7 @@ impl Worker {
                 (writer, &link.cluster),
                 group,
                 view,
-                Findings::default(),
+                Feedback::default(),
                 decide,
             )
             .await;

@@ -83,7 +83,7 @@ fn repeated_bad_releases_do_not_spread_without_rollback() {
 #[test]
 fn a_release_is_not_taken_back_to_one_whose_config_map_is_gone() {
     let mut world = eight();
-    world.findings.missing_reference = Some("ConfigMap app-1".into());
+    world.feedback.missing_reference = Some("ConfigMap app-1".into());
 
     world.deploy("crash");
     world.run(30);

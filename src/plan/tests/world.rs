@@ -15,7 +15,7 @@ use crate::lag::{
     GroupState, KafkaError, Member, Membership, Offsets, PartitionId, PartitionOffsets, Position,
     Reading,
 };
-use crate::plan::{Advice, Fault, Findings, Input, Plan, Step, Workload, plan};
+use crate::plan::{Advice, Fault, Feedback, Input, Plan, Step, Workload, plan};
 use crate::rollout;
 use crate::view::{PodView, Process, SetView, Stuck, View, Witness};
 use crate::workload::{Release, Slot, digest};
@@ -32,7 +32,7 @@ pub struct Pod {
 pub struct World {
     pub group: ConsumerGroup,
     pub status: ConsumerGroupStatus,
-    pub findings: Findings,
+    pub feedback: Feedback,
     pub advice: Advice,
     pub pods: BTreeMap<Slot, Pod>,
     /// Member ids by instance id.
@@ -59,7 +59,7 @@ impl World {
         let mut world = Self {
             group: group_with(spec),
             status: ConsumerGroupStatus::default(),
-            findings: Findings::default(),
+            feedback: Feedback::default(),
             advice: Advice::default(),
             pods: BTreeMap::new(),
             members: BTreeMap::new(),
@@ -160,7 +160,7 @@ impl World {
                 group: &self.group,
                 view,
                 advice: &self.advice,
-                findings: &self.findings,
+                feedback: &self.feedback,
             },
             &target,
         )
