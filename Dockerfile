@@ -5,8 +5,6 @@ ARG RUNTIME_IMAGE=gcr.io/distroless/cc-debian12:nonroot
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
 COPY . .
-# The runtime image has no zlib.
-ENV LIBZ_SYS_STATIC=1
 RUN cargo build --release --locked --bin evenkeel
 
 FROM ${RUNTIME_IMAGE}

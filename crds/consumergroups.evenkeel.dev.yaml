@@ -262,16 +262,136 @@ spec:
                 - message: cannot change, since another group has other offsets; create a new ConsumerGroup
                   rule: self == oldSelf
               kafka:
-                description: The Kafka cluster.
+                description: The Kafka cluster, and how the operator reaches it.
                 properties:
                   bootstrapServers:
                     description: Brokers as `host:port`, separated by commas. A bare Service name means the one in this namespace.
                     maxLength: 4096
                     minLength: 1
                     type: string
-                required:
-                - bootstrapServers
+                  connection:
+                    description: In place of the other fields, the name of a KafkaConnection in the operator's namespace.
+                    pattern: ^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$
+                    type: string
+                  sasl:
+                    description: How the operator logs in. The application keeps its own credentials.
+                    properties:
+                      mechanism:
+                        description: OAUTHBEARER and AWS_MSK_IAM exist only in a KafkaConnection.
+                        enum:
+                        - PLAIN
+                        - SCRAM-SHA-256
+                        - SCRAM-SHA-512
+                        type: string
+                      passwordSecretRef:
+                        description: The password, by default under the key `password`. A line end after it is ignored.
+                        properties:
+                          key:
+                            description: The key within it.
+                            pattern: ^[-._a-zA-Z0-9]{1,253}$
+                            type: string
+                          name:
+                            description: Its name, in this object's namespace.
+                            pattern: ^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      username:
+                        description: The user's name in Kafka.
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                      usernameSecretRef:
+                        description: In place of `username`, by default under the key `username`.
+                        properties:
+                          key:
+                            description: The key within it.
+                            pattern: ^[-._a-zA-Z0-9]{1,253}$
+                            type: string
+                          name:
+                            description: Its name, in this object's namespace.
+                            pattern: ^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - mechanism
+                    - passwordSecretRef
+                    type: object
+                    x-kubernetes-validations:
+                    - message: needs either username or usernameSecretRef
+                      rule: has(self.username) != has(self.usernameSecretRef)
+                  tls:
+                    description: Makes the operator use TLS. `{}` trusts the public CAs. The application keeps its own settings.
+                    properties:
+                      caConfigMapRef:
+                        description: Likewise from a ConfigMap, such as trust-manager's.
+                        properties:
+                          key:
+                            description: The key within it.
+                            pattern: ^[-._a-zA-Z0-9]{1,253}$
+                            type: string
+                          name:
+                            description: Its name, in this object's namespace.
+                            pattern: ^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      caSecretRef:
+                        description: 'The CAs to trust in place of the public ones, as PEM. Without `key`: `ca.crt`, and any `ca-*.crt` that Strimzi keeps beside it during a renewal.'
+                        properties:
+                          key:
+                            description: The key within it.
+                            pattern: ^[-._a-zA-Z0-9]{1,253}$
+                            type: string
+                          name:
+                            description: Its name, in this object's namespace.
+                            pattern: ^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      certificateSecretRef:
+                        description: 'For mutual TLS, the operator''s certificate and its chain, as PEM. Without `key`: `tls.crt`, or `user.crt`.'
+                        properties:
+                          key:
+                            description: The key within it.
+                            pattern: ^[-._a-zA-Z0-9]{1,253}$
+                            type: string
+                          name:
+                            description: Its name, in this object's namespace.
+                            pattern: ^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      privateKeySecretRef:
+                        description: Its unencrypted key, as PEM. By default `tls.key`, or `user.key`, in the certificate's Secret.
+                        properties:
+                          key:
+                            description: The key within it.
+                            pattern: ^[-._a-zA-Z0-9]{1,253}$
+                            type: string
+                          name:
+                            description: Its name, in this object's namespace.
+                            pattern: ^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: privateKeySecretRef needs certificateSecretRef
+                      rule: '!has(self.privateKeySecretRef) || has(self.certificateSecretRef)'
                 type: object
+                x-kubernetes-validations:
+                - message: needs either bootstrapServers, or connection to name a KafkaConnection
+                  rule: has(self.bootstrapServers) != has(self.connection)
+                - message: tls and sasl come from the KafkaConnection; remove them, or connection
+                  rule: '!has(self.connection) || !(has(self.tls) || has(self.sasl))'
               readinessGate:
                 default: false
                 description: Whether a pod is Ready only once it has joined the group. Only a running operator opens the gate.

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Rewrites the generated files: the CRD from the Rust types, and the plain manifests from the chart.
+# Rewrites the generated files: the CRDs from the Rust types, and the plain manifests from the chart.
 #
 # Usage: generate.sh [--check]
-#   --check   only fail if the manifests are stale; `cargo test` checks the CRD
+#   --check   only fail if the manifests are stale; `cargo test` checks the CRDs
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib/common.sh"
@@ -26,7 +26,9 @@ case $* in
     crd=$(cargo run --locked --quiet --bin evenkeel -- crd)
     operator=$(manifests)
     mkdir -p crds charts/evenkeel/files
-    tee crds/consumergroups.evenkeel.dev.yaml charts/evenkeel/files/crd.yaml <<<"$crd" >deploy/crd.yaml
+    tee charts/evenkeel/files/crd.yaml <<<"$crd" >deploy/crd.yaml
+    sed '/^---$/,$d' <<<"$crd" >crds/consumergroups.evenkeel.dev.yaml
+    sed '1,/^---$/d' <<<"$crd" >crds/kafkaconnections.evenkeel.dev.yaml
     echo "$operator" >deploy/operator.yaml
     ;;
   *) usage ;;

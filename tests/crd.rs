@@ -1,4 +1,4 @@
-//! The shipped CRDs are the one that the types generate.
+//! The shipped CRDs are the ones that the types generate.
 
 use std::process::Command;
 
@@ -14,13 +14,18 @@ fn generated() -> String {
 #[test]
 fn no_copy_has_drifted() {
     let generated = generated();
-    for path in [
+    let read = |path| std::fs::read_to_string(path).unwrap();
+    let each = [
         "crds/consumergroups.evenkeel.dev.yaml",
-        "charts/evenkeel/files/crd.yaml",
-        "deploy/crd.yaml",
+        "crds/kafkaconnections.evenkeel.dev.yaml",
+    ];
+    for (path, copy) in [
+        ("crds/", each.map(read).join("---\n")),
+        ("the chart", read("charts/evenkeel/files/crd.yaml")),
+        ("deploy/", read("deploy/crd.yaml")),
     ] {
         assert!(
-            std::fs::read_to_string(path).unwrap() == generated,
+            copy == generated,
             "{path} is out of date; run `make generate`"
         );
     }
@@ -38,10 +43,12 @@ fn every_field_of_the_spec_is_described() {
             check(field, &format!("{path}.{name}"));
         }
     }
-    let crd: serde_json::Value = yaml_serde::from_str(&generated()).unwrap();
+    for document in generated().split("\n---\n") {
+        let crd: serde_json::Value = yaml_serde::from_str(document).unwrap();
 
-    check(
-        &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"],
-        "spec",
-    );
+        check(
+            &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"],
+            "spec",
+        );
+    }
 }

@@ -1,13 +1,25 @@
-//! The CustomResourceDefinition, generated from the types.
+//! The CustomResourceDefinitions, generated from the types.
 
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
-use super::ConsumerGroup;
+use super::{ConsumerGroup, KafkaConnection};
 
 pub fn crd_yaml() -> String {
+    let documents = [consumer_groups(), json!(KafkaConnection::crd())].map(|mut crd| {
+        tidy(root_of(&mut crd));
+        yaml_serde::to_string(&crd).expect("JSON is YAML")
+    });
+    documents.join("---\n")
+}
+
+fn root_of(crd: &mut Value) -> &mut Value {
+    &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+}
+
+fn consumer_groups() -> Value {
     let mut crd = json!(ConsumerGroup::crd());
-    let root = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+    let root = root_of(&mut crd);
     // The StatefulSet controller appends 11 characters to the name in a label value, which holds 63.
     root["x-kubernetes-validations"] = json!([{
         "rule": "size(self.metadata.name) <= 52",
@@ -18,8 +30,7 @@ pub fn crd_yaml() -> String {
     }]);
     // kstatus takes an object with no status to be ready.
     root["properties"]["status"]["default"] = json!({"observedGeneration": -1});
-    tidy(root);
-    yaml_serde::to_string(&crd).expect("JSON is YAML")
+    crd
 }
 
 /// Removes what the API server warns about or that would let a `null` be stored.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Autoscaling, Client, ConsumerGroupStatus, Interval, PodTemplate, Rollout, ScaleTarget,
+    Autoscaling, Client, ConsumerGroupStatus, Interval, Kafka, PodTemplate, Rollout, ScaleTarget,
     VolumeClaimTemplate,
 };
 
@@ -71,7 +71,7 @@ use super::{
     "message": "is required with a template: Librdkafka, Java or Spring",
 }]))]
 pub struct ConsumerGroupSpec {
-    /// The Kafka cluster.
+    /// The Kafka cluster, and how the operator reaches it.
     pub kafka: Kafka,
     /// Kafka's `group.id`. It cannot change, since another group has other offsets.
     #[schemars(length(min = 1, max = 255), extend("x-kubernetes-validations" = [{
@@ -127,14 +127,6 @@ fn default_target_delay() -> Interval {
 
 fn default_replicas() -> u32 {
     1
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Kafka {
-    /// Brokers as `host:port`, separated by commas. A bare Service name means the one in this namespace.
-    #[schemars(length(min = 1, max = 4096))]
-    pub bootstrap_servers: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -1,10 +1,12 @@
-//! The `ConsumerGroup` resource: its types, defaults and validation. No I/O.
+//! The resources: their types, defaults and validation. No I/O.
 
 mod autoscaling;
 mod client;
+mod connection;
 mod crd;
 mod group;
 mod interval;
+mod kafka;
 mod pod;
 mod rollout;
 mod scale_target;
@@ -14,9 +16,13 @@ mod validation;
 
 pub use autoscaling::{Autoscaling, Cooldown};
 pub use client::{Client, IsolationLevel, OffsetReset, Profile, Protocol};
+pub use connection::{
+    Aws, ConnectionSasl, KafkaConnection, KafkaConnectionSpec, Mechanism, OAuth, SecretRef,
+};
 pub use crd::crd_yaml;
-pub use group::{ConsumerGroup, ConsumerGroupSpec, DisruptionBudget, Kafka};
+pub use group::{ConsumerGroup, ConsumerGroupSpec, DisruptionBudget};
 pub use interval::Interval;
+pub use kafka::{Kafka, KeyRef, PasswordMechanism, Sasl, Tls};
 pub use pod::{Container, EnvVar, PodTemplate, VolumeClaimTemplate};
 pub use rollout::{RequestedStrategy, Rollout};
 pub use scale_target::{ScaleTarget, TargetKind};

@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use regex::{Regex, RegexBuilder};
 
 use super::rollout::share_of;
-use super::{Client, ConsumerGroup, ConsumerGroupSpec, Kafka, PodTemplate, Profile, Protocol};
+use super::{Client, ConsumerGroup, ConsumerGroupSpec, PodTemplate, Profile, Protocol};
 
 pub const PIN_ANNOTATION: &str = "evenkeel.dev/pinned-replicas";
 const MAX_REPLICAS: u32 = 1000;
@@ -71,33 +71,6 @@ impl ConsumerGroup {
             .get(PIN_ANNOTATION)
             .map(parse)
             .transpose()
-    }
-}
-
-impl Kafka {
-    /// Each bootstrap server as `host:port`.
-    pub fn brokers(&self) -> Result<Vec<&str>, SpecError> {
-        const FIELD: &str = "spec.kafka.bootstrapServers";
-        let brokers: Vec<&str> = self
-            .bootstrap_servers
-            .split(|c: char| c == ',' || c.is_whitespace())
-            .map(|broker| broker.strip_prefix("PLAINTEXT://").unwrap_or(broker))
-            .filter(|broker| !broker.is_empty())
-            .collect();
-        let is_host = |host: &str| {
-            !host.is_empty()
-                && host
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-._:[]".contains(c))
-        };
-        for broker in &brokers {
-            let sound = broker.rsplit_once(':').is_some_and(|(host, port)| {
-                is_host(host) && port.parse::<u16>().is_ok_and(|port| port > 0)
-            });
-            require(sound, FIELD, &format!("{broker:?} is not host:port"))?;
-        }
-        require(!brokers.is_empty(), FIELD, "names no broker")?;
-        Ok(brokers)
     }
 }
 

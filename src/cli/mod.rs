@@ -22,7 +22,7 @@ enum Command {
     Run(run::Args),
     /// Replay a load through the autoscaler, beside KEDA and a fixed count; needs no cluster
     Simulate(Box<crate::simulate::Args>),
-    /// Print the CustomResourceDefinition
+    /// Print the CustomResourceDefinitions
     Crd,
     /// Wait in an init container until the pod has been told its zone
     #[command(hide = true)]

@@ -47,8 +47,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         tracing::info!("stopping");
         Ok(())
     });
-    // Dropping the runtime would destroy Kafka clients on their own threads while the process exits.
-    std::mem::forget(runtime);
+    // A name that is still being looked up must not delay the exit.
+    runtime.shutdown_background();
     outcome
 }
 

@@ -21,6 +21,13 @@ pub struct Address {
 
 impl Address {
     pub fn of(spec: &ConsumerGroupSpec, namespace: &str) -> Result<Self, Fault> {
+        if spec.kafka.tls.is_some() || spec.kafka.sasl.is_some() || spec.kafka.connection.is_some()
+        {
+            return Err(Fault::new(
+                "InvalidSpec",
+                "spec.kafka: this build connects only in plaintext",
+            ));
+        }
         let in_cluster = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
         let brokers = spec
             .kafka
@@ -75,9 +82,7 @@ impl Link {
         learned: Vec<String>,
         wake: Arc<Notify>,
     ) -> Result<Self, Fault> {
-        let cluster = clusters
-            .connect(address.brokers.clone())
-            .map_err(|error| Fault::new(error.reason(), error.to_string()))?;
+        let cluster = clusters.connect(address.brokers.clone());
         let observer =
             Observer::start(cluster.clone(), address.subscription.clone(), learned, wake);
         Ok(Self {

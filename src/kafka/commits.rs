@@ -5,20 +5,24 @@
 //! own, which overrides the broker's under both protocols and holds while the operator is down.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use kafka_protocol::error::{ParseResponseErrorCode, ResponseError};
 use kafka_protocol::messages::offset_commit_request::{
     OffsetCommitRequestPartition, OffsetCommitRequestTopic,
 };
-use kafka_protocol::messages::{GroupId, OffsetCommitRequest, OffsetFetchRequest, TopicName};
+use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
+use kafka_protocol::messages::{GroupId, OffsetCommitRequest, OffsetFetchRequest};
 use kafka_protocol::protocol::StrBytes;
 
+use super::layout::by_topic;
 use super::wire::string;
 use super::{Cluster, Error};
 use crate::lag::PartitionId;
 
 const LAST_VERSION_WITH_RETENTION: i16 = 4;
 const LAST_VERSION_FOR_ONE_GROUP: i16 = 7;
+const LAST_VERSION_WITH_NAMES: i16 = 9;
 const RETENTION_MS: i64 = 10 * 365 * 24 * 3600 * 1000;
 
 /// Each commit with its metadata, in which Kafka Streams keeps state.
@@ -26,6 +30,48 @@ pub type Commits = HashMap<PartitionId, (i64, Option<StrBytes>)>;
 
 impl Cluster {
     pub(super) async fn commits(&self, group: &str) -> Result<Commits, Error> {
+        let request = |ids: Vec<GroupId>| {
+            let every_topic = OffsetFetchRequestGroup::default().with_topics(None);
+            let groups = ids
+                .into_iter()
+                .map(|id| every_topic.clone().with_group_id(id));
+            OffsetFetchRequest::default().with_groups(groups.collect())
+        };
+        let asked = self.coordinators.ask_together(
+            &self.offset_fetch,
+            group,
+            request,
+            LAST_VERSION_WITH_NAMES,
+        );
+        let response = match asked.await {
+            Err(Error::Unsupported(_)) => return self.commits_before_kafka_3(group).await,
+            response => response?,
+        };
+        let ours = response
+            .groups
+            .iter()
+            .find(|it| it.group_id.as_str() == group);
+        let ours = ours.ok_or_else(|| Error::left_out("group", group))?;
+        self.coordinators
+            .check(ours.error_code, "Describe", group)?;
+        let mut commits = Commits::new();
+        for topic in &ours.topics {
+            let partitions = topic.partitions.iter();
+            let partitions = partitions.map(|it| {
+                (
+                    it.partition_index,
+                    it.error_code,
+                    it.committed_offset,
+                    &it.metadata,
+                )
+            });
+            self.collect_commits(&mut commits, group, &topic.name, partitions)?;
+        }
+        Ok(commits)
+    }
+
+    /// Such brokers, and some services that speak Kafka's protocol, take one group a request.
+    async fn commits_before_kafka_3(&self, group: &str) -> Result<Commits, Error> {
         let request = OffsetFetchRequest::default()
             .with_group_id(GroupId(string(group)))
             .with_topics(None);
@@ -36,22 +82,38 @@ impl Cluster {
         self.coordinators
             .check(response.error_code, "Describe", group)?;
         let mut commits = Commits::new();
-        for topic in response.topics {
-            for partition in topic.partitions {
-                // A commit that could not be read must not pass for none, or it would be overwritten.
-                self.coordinators
-                    .check(partition.error_code, "Describe", group)?;
-                let id = PartitionId {
-                    topic: topic.name.as_str().into(),
-                    index: partition.partition_index,
-                };
-                commits.extend(
-                    (partition.committed_offset >= 0)
-                        .then_some((id, (partition.committed_offset, partition.metadata))),
-                );
-            }
+        for topic in &response.topics {
+            let partitions = topic.partitions.iter();
+            let partitions = partitions.map(|it| {
+                (
+                    it.partition_index,
+                    it.error_code,
+                    it.committed_offset,
+                    &it.metadata,
+                )
+            });
+            self.collect_commits(&mut commits, group, &topic.name, partitions)?;
         }
         Ok(commits)
+    }
+
+    fn collect_commits<'a>(
+        &self,
+        commits: &mut Commits,
+        group: &str,
+        topic: &str,
+        partitions: impl Iterator<Item = (i32, i16, i64, &'a Option<StrBytes>)>,
+    ) -> Result<(), Error> {
+        let topic: Arc<str> = topic.into();
+        for (index, error_code, offset, metadata) in partitions {
+            // A commit that could not be read must not pass for none, or it would be overwritten.
+            self.coordinators.check(error_code, "Describe", group)?;
+            if offset >= 0 {
+                let topic = topic.clone();
+                commits.insert(PartitionId { topic, index }, (offset, metadata.clone()));
+            }
+        }
+        Ok(())
     }
 
     /// Makes the commits of an empty group last. `starts` are for partitions that have none; no
@@ -118,29 +180,24 @@ impl Cluster {
     }
 }
 
-/// `offsets` come sorted by partition.
 fn commit_request<'a>(
     group: &str,
     offsets: impl Iterator<Item = (&'a PartitionId, (i64, Option<StrBytes>))>,
 ) -> OffsetCommitRequest {
-    let mut topics: Vec<OffsetCommitRequestTopic> = vec![];
-    for (id, (offset, metadata)) in offsets {
-        let partition = OffsetCommitRequestPartition::default()
-            .with_partition_index(id.index)
+    let partition = |(index, (offset, metadata))| {
+        OffsetCommitRequestPartition::default()
+            .with_partition_index(index)
             .with_committed_offset(offset)
-            .with_committed_metadata(metadata);
-        match topics
-            .last_mut()
-            .filter(|topic| topic.name.as_str() == &*id.topic)
-        {
-            Some(topic) => topic.partitions.push(partition),
-            None => topics.push(
-                OffsetCommitRequestTopic::default()
-                    .with_name(TopicName(string(&id.topic)))
-                    .with_partitions(vec![partition]),
-            ),
-        }
-    }
+            .with_committed_metadata(metadata)
+    };
+    let topics = by_topic(offsets.map(|(id, commit)| (id.clone(), commit)))
+        .into_iter()
+        .map(|(name, partitions)| {
+            OffsetCommitRequestTopic::default()
+                .with_name(name)
+                .with_partitions(partitions.into_iter().map(partition).collect())
+        })
+        .collect();
     OffsetCommitRequest::default()
         .with_group_id(GroupId(string(group)))
         .with_retention_time_ms(RETENTION_MS)

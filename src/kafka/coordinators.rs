@@ -1,115 +1,61 @@
-//! Requests to a group's coordinator, over a few connections a broker that all groups share.
-//!
-//! None goes through librdkafka. It cannot remove a member, and in 2.16 a request for a coordinator
-//! that times out stays queued and is used after it has been freed, once the broker is back.
+//! Requests to a group's coordinator.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use futures::future::select_ok;
 use kafka_protocol::error::{ParseResponseErrorCode, ResponseError};
-use kafka_protocol::messages::FindCoordinatorRequest;
-use kafka_protocol::protocol::Request;
+use kafka_protocol::messages::{FindCoordinatorRequest, GroupId};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 
-use super::wire::{Connection, string};
-use super::{Error, REQUEST_TIMEOUT};
+use super::Error;
+use super::batches::Batches;
+use super::broker::{Broker, Question};
+use super::brokers::Brokers;
+use super::wire::string;
 
-const CONNECTIONS_PER_BROKER: usize = 4;
-
-struct Broker {
-    address: String,
-    turns: Semaphore,
-    idle: Mutex<Vec<Connection>>,
-}
-
-impl Broker {
-    async fn ask<R: Request>(&self, request: &R, newest: i16) -> Result<R::Response, Error> {
-        let exchange = async {
-            let _turn = self.turns.acquire().await;
-            loop {
-                // Taken out, so that one abandoned in mid-request is never used again.
-                let idle = self.idle.lock().pop();
-                let is_fresh = idle.is_none();
-                let mut connection = match idle {
-                    Some(connection) => connection,
-                    None => Connection::open(&self.address).await?,
-                };
-                let outcome = connection.send(request, newest).await;
-                if !matches!(outcome, Err(Error::Unreachable(_))) {
-                    self.idle.lock().push(connection);
-                    return outcome;
-                }
-                // Brokers close idle connections. Every request of ours may be repeated.
-                if is_fresh {
-                    return outcome;
-                }
-            }
-        };
-        match tokio::time::timeout(REQUEST_TIMEOUT, exchange).await {
-            Ok(Err(Error::Unreachable(cause))) => {
-                Err(Error::Unreachable(format!("{}: {cause}", self.address)))
-            }
-            Ok(outcome) => outcome,
-            Err(_) => {
-                self.idle.lock().clear();
-                Err(Error::Unreachable(format!("{}: no answer", self.address)))
-            }
-        }
-    }
-}
+/// Group ids, in a lane for each coordinator's address.
+pub type GroupBatches<Response> = Batches<String, String, Response>;
 
 pub struct Coordinators {
-    bootstrap: Vec<String>,
-    brokers: Mutex<HashMap<String, Arc<Broker>>>,
+    brokers: Arc<Brokers>,
     by_group: Mutex<HashMap<String, Arc<Broker>>>,
 }
 
 impl Coordinators {
-    pub fn new(bootstrap: Vec<String>) -> Self {
+    pub fn new(brokers: Arc<Brokers>) -> Self {
         Self {
-            bootstrap,
-            brokers: Mutex::default(),
+            brokers,
             by_group: Mutex::default(),
         }
     }
 
     /// `newest` is the last version of the request whose fields the caller has filled in.
-    pub async fn ask_any<R: Request>(
-        &self,
-        request: &R,
-        newest: i16,
-    ) -> Result<R::Response, Error> {
-        let attempts = self
-            .bootstrap
-            .iter()
-            .map(|address| Box::pin(async { self.broker(address).ask(request, newest).await }));
-        match select_ok(attempts).await {
-            Ok((response, _)) => Ok(response),
-            Err(Error::Unreachable(cause)) => Err(Error::Unreachable(format!(
-                "spec.kafka.bootstrapServers: {cause}"
-            ))),
-            Err(error) => Err(error),
-        }
-    }
-
-    pub async fn ask<R: Request>(
+    pub async fn ask<R: Question>(
         &self,
         group: &str,
         request: &R,
         newest: i16,
     ) -> Result<R::Response, Error> {
-        let known = self.by_group.lock().get(group).cloned();
-        let coordinator = match known {
-            Some(coordinator) => coordinator,
-            None => self.find(group).await?,
+        let outcome = self.find(group).await?.ask(request, newest).await;
+        outcome.inspect_err(|error| self.note_failure(group, error))
+    }
+
+    /// Shares the request with other groups, so the answer is about them too.
+    pub async fn ask_together<R: Question>(
+        &self,
+        batches: &GroupBatches<R::Response>,
+        group: &str,
+        request: fn(Vec<GroupId>) -> R,
+        newest: i16,
+    ) -> Result<Arc<R::Response>, Error> {
+        let coordinator = self.find(group).await?;
+        let lane = coordinator.address.clone();
+        let send = move |groups: BTreeSet<String>| {
+            let request = request(groups.iter().map(|id| GroupId(string(id))).collect());
+            async move { coordinator.ask(&request, newest).await }
         };
-        coordinator.ask(request, newest).await.inspect_err(|error| {
-            if matches!(error, Error::Unreachable(_)) {
-                self.forget(group);
-            }
-        })
+        let outcome = batches.ask(lane, &[group.to_owned()], send).await;
+        outcome.inspect_err(|error| self.note_failure(group, error))
     }
 
     /// Interprets an error code in a coordinator's answer. `operation` is the request's ACL.
@@ -127,41 +73,28 @@ impl Coordinators {
         }
     }
 
+    fn note_failure(&self, group: &str, error: &Error) {
+        if !matches!(error, Error::Unsupported(_)) {
+            self.forget(group);
+        }
+    }
+
     fn forget(&self, group: &str) {
         self.by_group.lock().remove(group);
     }
 
     async fn find(&self, group: &str) -> Result<Arc<Broker>, Error> {
-        let found = self
-            .ask_any(
-                &FindCoordinatorRequest::default().with_key(string(group)),
-                3,
-            )
-            .await?;
+        if let Some(known) = self.by_group.lock().get(group) {
+            return Ok(known.clone());
+        }
+        let request = FindCoordinatorRequest::default().with_key(string(group));
+        let found = self.brokers.ask_any(&request, 3).await?;
         self.check(found.error_code, "Describe", group)?;
-        let (host, port) = (found.host.as_str(), found.port);
-        let coordinator = self.broker(&if host.contains(':') {
-            format!("[{host}]:{port}")
-        } else {
-            format!("{host}:{port}")
-        });
+        let coordinator = self.brokers.advertised_as(&found.host, found.port);
         self.by_group
             .lock()
             .insert(group.to_owned(), coordinator.clone());
         Ok(coordinator)
-    }
-
-    fn broker(&self, address: &str) -> Arc<Broker> {
-        let new = || Broker {
-            address: address.to_owned(),
-            turns: Semaphore::new(CONNECTIONS_PER_BROKER),
-            idle: Mutex::default(),
-        };
-        self.brokers
-            .lock()
-            .entry(address.to_owned())
-            .or_insert_with(|| Arc::new(new()))
-            .clone()
     }
 }
 
@@ -188,7 +121,8 @@ mod tests {
                 stream.write_all(reply).await.unwrap();
                 stream
             };
-            let coordinators = Coordinators::new(vec![address.clone()]);
+            let coordinators =
+                Coordinators::new(Arc::new(Brokers::new(std::slice::from_ref(&address))));
 
             let (_stream, outcome) = tokio::join!(server, coordinators.find("orders"));
 

@@ -4,11 +4,10 @@ use bytes::{Buf, Bytes};
 use kafka_protocol::error::{ParseResponseErrorCode, ResponseError};
 use kafka_protocol::messages::describe_groups_response::DescribedGroupMember;
 use kafka_protocol::messages::{
-    ConsumerGroupDescribeRequest, DescribeGroupsRequest, GroupId,
+    ConsumerGroupDescribeRequest, DescribeGroupsRequest,
     consumer_group_describe_response as kip_848,
 };
 
-use super::wire::string;
 use super::{Cluster, Error};
 use crate::clock;
 use crate::lag::{GroupState, Member, Membership, PartitionId};
@@ -17,14 +16,18 @@ impl Cluster {
     pub(super) async fn membership(&self, group: &str) -> Result<Membership, Error> {
         // Stamped before the request, since it is sure to show only what happened before that.
         let at = clock::now();
-        let request = DescribeGroupsRequest::default().with_groups(vec![GroupId(string(group))]);
-        let classic = self
+        let request = |ids| DescribeGroupsRequest::default().with_groups(ids);
+        let response = self
             .coordinators
-            .ask(group, &request, 5)
-            .await?
+            .ask_together(&self.describe_classic, group, request, 5)
+            .await?;
+        let classic = response
             .groups
-            .pop()
-            .unwrap_or_default();
+            .iter()
+            .find(|it| it.group_id.as_str() == group);
+        let classic = classic
+            .ok_or_else(|| Error::left_out("group", group))?
+            .clone();
         self.coordinators
             .check(classic.error_code, "Describe", group)?;
 
@@ -65,12 +68,19 @@ impl Cluster {
         &self,
         group: &str,
     ) -> Result<Option<kip_848::DescribedGroup>, Error> {
-        let request =
-            ConsumerGroupDescribeRequest::default().with_group_ids(vec![GroupId(string(group))]);
-        let described = match self.coordinators.ask(group, &request, 1).await {
-            Err(Error::Refused(_)) => return Ok(None),
-            response => response?.groups.pop().unwrap_or_default(),
+        let request = |ids| ConsumerGroupDescribeRequest::default().with_group_ids(ids);
+        let asked = self
+            .coordinators
+            .ask_together(&self.describe_modern, group, request, 1);
+        let response = match asked.await {
+            Err(Error::Unsupported(_)) => return Ok(None),
+            response => response?,
         };
+        let described = response
+            .groups
+            .iter()
+            .find(|it| it.group_id.as_str() == group);
+        let described = described.ok_or_else(|| Error::left_out("group", group))?;
         match described.error_code.err() {
             Some(ResponseError::GroupIdNotFound | ResponseError::UnsupportedVersion) => Ok(None),
             Some(ResponseError::TopicAuthorizationFailed) => Err(Error::NotAuthorized {
@@ -80,7 +90,7 @@ impl Cluster {
             _ => self
                 .coordinators
                 .check(described.error_code, "Describe", group)
-                .map(|()| Some(described)),
+                .map(|()| Some(described.clone())),
         }
     }
 }
@@ -171,6 +181,7 @@ fn text(bytes: &mut Bytes) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kafka::wire::string;
 
     #[test]
     fn a_classic_members_bytes_are_read_and_false_counts_in_them_cost_nothing() {

@@ -1,12 +1,16 @@
 //! Everything that talks to Kafka.
 
+mod batches;
+mod broker;
+mod brokers;
 mod cluster;
 mod commits;
 mod coordinators;
-mod ffi;
 mod group;
+mod layout;
 mod members;
 mod observer;
+mod offsets;
 mod topics;
 mod wire;
 

@@ -8,6 +8,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Cluster;
+use super::layout::Layout;
 use super::topics::Topics;
 use crate::lag::{KafkaError, POLL_INTERVAL, Reading};
 
@@ -90,22 +91,24 @@ async fn read(cluster: &Cluster, subscription: &Subscription, topics: &mut Topic
             outcome => break outcome,
         }
     };
-    let offsets = async {
+    let layout = async {
         let group = membership.as_ref().map_err(Clone::clone)?;
-        cluster
-            .offsets(
-                subscription,
-                &topics.resolve(cluster, subscription, group).await?,
-            )
-            .await
+        let topics = topics.resolve(cluster, subscription, group).await?;
+        cluster.layout(&topics).await
     };
-    let (offsets, missing_topics) = match offsets.await {
-        Ok((offsets, missing_topics)) => (Ok(offsets), missing_topics),
-        Err(error) => (Err(error), vec![]),
+    let (outcome, mut layout) = match layout.await {
+        Ok(layout) => (cluster.offsets(subscription, &layout).await, layout),
+        Err(error) => (Err(error), Layout::default()),
     };
+    layout
+        .missing
+        .retain(|topic| subscription.topics.contains(topic));
     Reading {
         membership,
-        offsets,
-        missing_topics,
+        leader_fault: outcome.as_ref().ok().and_then(|(_, fault)| fault.clone()),
+        offsets: outcome.map(|(offsets, _)| offsets),
+        missing_topics: layout.missing,
+        cluster_id: layout.cluster_id,
+        topic_ids: layout.topic_ids,
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kafka_protocol::messages::MetadataRequest;
 use regex::Regex;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
+use super::layout::Metadata;
 use super::{Cluster, Error, Subscription};
 use crate::lag::{GroupState, Membership};
 
@@ -81,15 +81,10 @@ impl Cluster {
         if let Some((_, topics)) = list.as_ref().filter(|(at, _)| at.elapsed() < LIST_LASTS) {
             return Ok(topics.clone());
         }
-        let request = MetadataRequest::default().with_topics(None);
-        let metadata = self.coordinators.ask_any(&request, 12).await?;
-        let names = metadata
-            .topics
-            .into_iter()
-            .filter(|topic| !topic.is_internal)
-            .filter_map(|topic| topic.name);
+        let topics = Metadata::read(&self.brokers, None).await?.topics;
+        let names = topics.into_iter().filter(|(_, topic)| !topic.is_internal);
         Ok(list
-            .insert((Instant::now(), names.map(|name| name.to_string()).collect()))
+            .insert((Instant::now(), names.map(|(name, _)| name).collect()))
             .1
             .clone())
     }

@@ -11,7 +11,7 @@ use tokio::net::TcpStream;
 use super::Error;
 
 /// Far above any real answer. Something that is not Kafka can announce gigabytes.
-const MAX_RESPONSE_BYTES: u32 = 64 << 20;
+pub const MAX_RESPONSE_BYTES: u32 = 16 << 20;
 /// One is enough with one request in flight, and its echo shows that the peer is a broker.
 const CORRELATION_ID: i32 = 0x6b65_656c;
 
@@ -29,7 +29,7 @@ impl Connection {
             versions: ApiVersionsResponse::default(),
         };
         connection.versions = connection
-            .send_version(&ApiVersionsRequest::default(), 0)
+            .send_version(&ApiVersionsRequest::default(), 0, MAX_RESPONSE_BYTES)
             .await?;
         Ok(connection)
     }
@@ -39,6 +39,7 @@ impl Connection {
         &mut self,
         request: &R,
         newest: i16,
+        max_bytes: u32,
     ) -> Result<R::Response, Error> {
         let theirs = self
             .versions
@@ -46,12 +47,12 @@ impl Connection {
             .iter()
             .find(|api| api.api_key == R::KEY && api.min_version <= newest);
         let theirs = theirs.ok_or_else(|| {
-            Error::Refused(format!(
+            Error::Unsupported(format!(
                 "the broker lacks API {} up to version {newest}",
                 R::KEY
             ))
         })?;
-        self.send_version(request, theirs.max_version.min(newest))
+        self.send_version(request, theirs.max_version.min(newest), max_bytes)
             .await
     }
 
@@ -59,6 +60,7 @@ impl Connection {
         &mut self,
         request: &R,
         version: i16,
+        max_bytes: u32,
     ) -> Result<R::Response, Error> {
         let garbled = |error: anyhow::Error| {
             Error::Unreachable(format!("API {} version {version}: {error}", R::KEY))
@@ -75,22 +77,31 @@ impl Connection {
         header
             .encode(&mut frame, R::header_version(version))
             .map_err(garbled)?;
-        request.encode(&mut frame, version).map_err(garbled)?;
+        request.encode(&mut frame, version).map_err(|_| {
+            Error::Unsupported(format!(
+                "the broker has API {} only up to version {version}",
+                R::KEY
+            ))
+        })?;
         let length = frame.len() as u32 - 4;
         frame[..4].copy_from_slice(&length.to_be_bytes());
         self.stream.write_all(&frame).await?;
 
         let length = self.stream.read_u32().await?;
-        if length > MAX_RESPONSE_BYTES {
+        if !(4..1 << 28).contains(&length) || self.stream.read_i32().await? != CORRELATION_ID {
             return Err(not_kafka());
+        }
+        if length > max_bytes {
+            return Err(Error::TooLarge(format!(
+                "the answer to API {} is over {} KiB",
+                R::KEY,
+                max_bytes >> 10
+            )));
         }
         let mut body = vec![0; length as usize];
-        self.stream.read_exact(&mut body).await?;
+        self.stream.read_exact(&mut body[4..]).await?;
         let mut body = Bytes::from(body);
-        let header = ResponseHeader::decode(&mut body, R::Response::header_version(version));
-        if !header.is_ok_and(|header| header.correlation_id == CORRELATION_ID) {
-            return Err(not_kafka());
-        }
+        ResponseHeader::decode(&mut body, R::Response::header_version(version)).map_err(garbled)?;
         R::Response::decode(&mut body, version).map_err(garbled)
     }
 }

@@ -1,5 +1,8 @@
 //! One attempt to read a group, and how it can fail.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::{Membership, Offsets};
 
 /// The offsets are read after the members, so they hold every commit of an owner already replaced.
@@ -8,6 +11,12 @@ pub struct Reading {
     pub membership: Result<Membership, KafkaError>,
     pub offsets: Result<Offsets, KafkaError>,
     pub missing_topics: Vec<String>,
+    /// Why some partitions' leader did not answer, while others did.
+    pub leader_fault: Option<KafkaError>,
+    /// The same however the cluster is reached. Not known when its metadata could not be read.
+    pub cluster_id: Option<String>,
+    /// A topic that is created again gets a new id. Brokers before Kafka 2.8 have none.
+    pub topic_ids: BTreeMap<Arc<str>, u128>,
 }
 
 /// Sorted by what a person can do about it.
@@ -23,6 +32,18 @@ pub enum KafkaError {
     /// The broker answered, with an error.
     #[error("{0}")]
     Refused(String),
+    /// The broker is too old for the request.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The answer would take more memory than one group may.
+    #[error("{0}")]
+    TooLarge(String),
+    /// No connection can be made until a person corrects a setting, a Secret or a certificate.
+    #[error("{message}")]
+    Misconfigured {
+        reason: &'static str,
+        message: String,
+    },
 }
 
 impl KafkaError {
@@ -40,12 +61,30 @@ impl KafkaError {
         }
     }
 
+    pub fn left_out(kind: &str, name: &str) -> Self {
+        Self::Refused(format!("the broker's answer leaves out {kind} {name:?}"))
+    }
+
+    /// Says where it happened: at which broker, or in which field.
+    pub fn at(mut self, place: &str) -> Self {
+        match &mut self {
+            Self::Unreachable(message)
+            | Self::Refused(message)
+            | Self::Unsupported(message)
+            | Self::TooLarge(message)
+            | Self::Misconfigured { message, .. } => *message = format!("{place}: {message}"),
+            Self::NotAuthorized { .. } => {}
+        }
+        self
+    }
+
     /// The reason for a condition.
     pub fn reason(&self) -> &'static str {
         match self {
             Self::Unreachable(_) => "Unreachable",
             Self::NotAuthorized { .. } => "NotAuthorized",
-            Self::Refused(_) => "Refused",
+            Self::Refused(_) | Self::Unsupported(_) | Self::TooLarge(_) => "Refused",
+            Self::Misconfigured { reason, .. } => reason,
         }
     }
 }

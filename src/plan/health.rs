@@ -142,7 +142,10 @@ pub fn kafka_readable(view: &View) -> Check {
         {
             Some(partition) => Err(Fault::new(
                 "PartitionUnavailable",
-                format!("{} has no leader that answers", partition.id),
+                match &reading.leader_fault {
+                    Some(fault) => format!("{} has no leader that answers: {fault}", partition.id),
+                    None => format!("{} has no leader that answers", partition.id),
+                },
             )),
             None => Ok(()),
         },

@@ -41,7 +41,11 @@ pub fn properties(
     let assignors =
         Some(literal(&balance.assignor_list(client.profile()))).filter(|list| !list.is_empty());
     let typed = [
-        ("bootstrap.servers", Some(spec.kafka.brokers()?.join(","))),
+        // A KafkaConnection's address is not passed on, or editing it would restart every group's pods.
+        (
+            "bootstrap.servers",
+            Some(spec.kafka.brokers()?.join(",")).filter(|list| !list.is_empty()),
+        ),
         ("group.id", Some(literal(&spec.group_id))),
         ("client.id", Some(member_name.to_owned())),
         (

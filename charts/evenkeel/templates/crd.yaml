@@ -3,7 +3,10 @@ A template, because Helm never upgrades what is in crds/. Kept on uninstall, bec
 deleting the CRD would delete every ConsumerGroup, and their pods with them.
 */}}
 {{- if .Values.crd.install }}
-{{- $crd := .Files.Get "files/crd.yaml" | required "files/crd.yaml is missing: run `make generate`" | fromYaml }}
+{{- $crds := .Files.Get "files/crd.yaml" | required "files/crd.yaml is missing: run `make generate`" }}
+{{- range splitList "\n---\n" $crds }}
 {{- $kept := dict "annotations" (dict "helm.sh/resource-policy" "keep") }}
-{{- merge $crd (dict "metadata" $kept) | toYaml }}
+---
+{{ merge (fromYaml .) (dict "metadata" $kept) | toYaml }}
+{{- end }}
 {{- end }}

@@ -366,6 +366,9 @@ impl World {
                 membership: Err(error.clone()),
                 offsets: Err(error),
                 missing_topics: vec![],
+                leader_fault: None,
+                cluster_id: None,
+                topic_ids: Default::default(),
             };
         }
         let id = |index: usize| PartitionId {
@@ -408,6 +411,9 @@ impl World {
                 partitions: partitions.collect(),
             }),
             missing_topics: vec![],
+            leader_fault: None,
+            cluster_id: None,
+            topic_ids: Default::default(),
         }
     }
 }
