@@ -4,6 +4,7 @@ pub mod api;
 pub mod cli;
 mod clock;
 mod controller;
+mod diagnosis;
 #[cfg(test)]
 mod fixtures;
 mod kafka;

@@ -46,6 +46,7 @@ use super::{
         type_ = "integer",
         json_path = ".status.delaySeconds"
     ),
+    printcolumn(name = "Health", type_ = "string", json_path = ".status.health"),
     printcolumn(
         name = "Status",
         type_ = "string",
@@ -59,8 +60,8 @@ use super::{
 )]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
-    "rule": "has(self.template) != has(self.scaleTargetRef)",
-    "message": "needs either template, to run the pods, or scaleTargetRef, to scale somebody else's",
+    "rule": "!has(self.template) || !has(self.scaleTargetRef)",
+    "message": "takes template, to run the pods, or scaleTargetRef, to scale somebody else's, but not both",
 }, {
     "rule": "!has(self.template) || has(self.topics) || has(self.topicPattern)",
     "fieldPath": ".topics",
@@ -79,8 +80,8 @@ pub struct ConsumerGroupSpec {
         "message": "cannot change, since another group has other offsets; create a new ConsumerGroup",
     }]))]
     pub group_id: String,
-    /// The topics that the group must read. The application subscribes to them itself. With
-    /// `scaleTargetRef`, by default those that the members read.
+    /// The topics that the group must read. The application subscribes to them itself. Without
+    /// a template, by default those that the members read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(min = 1, max = 1000), inner(pattern("^[a-zA-Z0-9._-]{1,249}$")))]
     pub topics: Vec<String>,
@@ -113,7 +114,8 @@ pub struct ConsumerGroupSpec {
     /// The pods, as in a StatefulSet.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<PodTemplate>,
-    /// In place of `template`, a workload to scale. Nothing else of it is touched.
+    /// In place of `template`, a workload to scale. Nothing else of it is touched. With neither, the
+    /// group is only watched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_target_ref: Option<ScaleTarget>,
     /// Volumes that each pod keeps across restarts, as in a StatefulSet.
@@ -144,6 +146,13 @@ impl Default for DisruptionBudget {
             enabled: true,
             max_unavailable: IntOrString::Int(1),
         }
+    }
+}
+
+impl ConsumerGroupSpec {
+    /// Whether the operator only reports on the group, and changes nothing.
+    pub fn is_watched(&self) -> bool {
+        self.template.is_none() && self.scale_target_ref.is_none()
     }
 }
 

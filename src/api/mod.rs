@@ -5,6 +5,7 @@ mod client;
 mod connection;
 mod crd;
 mod group;
+mod health;
 mod interval;
 mod kafka;
 mod pod;
@@ -21,6 +22,7 @@ pub use connection::{
 };
 pub use crd::crd_yaml;
 pub use group::{ConsumerGroup, ConsumerGroupSpec, DisruptionBudget};
+pub use health::{Finding, Health, PartitionStatus, PodState, PodStatus};
 pub use interval::Interval;
 pub use kafka::{Kafka, KeyRef, PasswordMechanism, Sasl, Tls};
 pub use pod::{Container, EnvVar, PodTemplate, VolumeClaimTemplate};

@@ -5,6 +5,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Finding, Health, PartitionStatus, PodStatus};
 use crate::scaling;
 
 /// What the operator sees and intends.
@@ -21,7 +22,7 @@ pub struct ConsumerGroupStatus {
     pub replicas: u32,
     /// The pods that are ready and have joined the group.
     pub ready_replicas: u32,
-    /// The count that the operator has chosen.
+    /// The count that the operator has chosen or, for a group that it only watches, would choose.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub desired_replicas: Option<u32>,
     /// The label selector of the pods, for `/scale`.
@@ -33,15 +34,54 @@ pub struct ConsumerGroupStatus {
     /// The messages not yet committed. Absent while Kafka cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lag: Option<u64>,
-    /// The age of the oldest message not yet committed. Absent while Kafka cannot be read.
+    /// How long the oldest message not yet committed has waited. Absent while Kafka cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delay_seconds: Option<u64>,
+    /// The age of that message by its own timestamp. Present while the group is behind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message_age_seconds: Option<u64>,
+    /// The time to catch up at the present rates. Absent while the group is behind and not gaining.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub catch_up_seconds: Option<u64>,
+    /// The least time until retention may delete a message that waits. Present while the group is behind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention_seconds: Option<u64>,
+    /// The messages that were deleted before the group had committed them, until an hour after it has moved on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_messages: Option<u64>,
+    /// The messages that arrive in a second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arriving_per_second: Option<f64>,
+    /// The messages that are committed in a second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub committed_per_second: Option<f64>,
+    /// When Kafka was last read. Present only while it cannot be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_sample_time: Option<Timestamp>,
+    /// OK, WARN, ERR or UNKNOWN.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<Health>,
+    /// What is wrong, with its evidence and its fix.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// Where the figures are less exact than they could be.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
+    /// Up to 24 pods. Those in trouble are kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pods: Vec<PodStatus>,
+    /// Up to 10 partitions that have lag or are not OK, the worst first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub worst_partitions: Vec<PartitionStatus>,
     /// How long the newest pod took from its creation to joining the group.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start_seconds: Option<u32>,
     /// The last change of the count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_scaling: Option<ScalingDecision>,
+    /// The last five changes of the count, the newest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recent_scaling: Vec<ScalingDecision>,
     /// What the autoscaler has learned. Present while the count is the autoscaler's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub autoscaling: Option<scaling::Memory>,

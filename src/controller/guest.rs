@@ -193,7 +193,11 @@ pub fn rival(writer: &Writer, group: &ConsumerGroup, target: &ScaleTarget) -> Op
                 (theirs.kind, &theirs.name) == (target.kind, &target.name)
                     && seniority(other) < seniority(group)
             }
-            None => target.kind == TargetKind::StatefulSet && other.name_any() == target.name,
+            None => {
+                !other.spec.is_watched()
+                    && target.kind == TargetKind::StatefulSet
+                    && other.name_any() == target.name
+            }
         })?;
     Some(holding_off(
         "TargetTaken",

@@ -32,13 +32,10 @@ impl Keeper {
     /// Call when the group is about to fall asleep.
     pub async fn check_rights(&mut self, cluster: &Cluster, view: &View<'_>) {
         let starts = sleep::starts(view, |_| None);
-        let partitions = view
+        self.last_commits = view
             .witness
-            .offsets()
-            .into_iter()
-            .flat_map(|offsets| &offsets.partitions);
-        self.last_commits = partitions
-            .filter_map(|partition| Some((partition.id.clone(), partition.position?.committed?)))
+            .positions()
+            .filter_map(|(id, at)| Some((id.clone(), at.committed?)))
             .collect();
         self.refusal = cluster
             .check_commit_rights(&view.spec.group_id, &starts)
@@ -54,13 +51,10 @@ impl Keeper {
             return;
         }
         let starts = sleep::starts(view, |id| self.last_commits.get(id).copied());
-        let mut partitions = view
+        let uncommitted = view
             .witness
-            .offsets()
-            .into_iter()
-            .flat_map(|offsets| &offsets.partitions);
-        let uncommitted =
-            partitions.any(|partition| partition.position.is_some_and(|at| at.committed.is_none()));
+            .positions()
+            .any(|(_, at)| at.committed.is_none());
         if starts.is_empty()
             || (self.secured.as_ref() == Some(&starts) && !uncommitted)
             || self.refusal(view.now).is_some()

@@ -208,7 +208,7 @@ impl Writer {
                 ..ObjectReference::default()
             }),
             type_: Some(if is_warning { "Warning" } else { "Normal" }.into()),
-            reason: Some(reason.into()),
+            reason: Some(reason),
             note: Some(message),
             action: Some("Reconcile".into()),
             event_time: Some(MicroTime(clock::now())),

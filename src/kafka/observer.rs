@@ -110,5 +110,6 @@ async fn read(cluster: &Cluster, subscription: &Subscription, topics: &mut Topic
         missing_topics: layout.missing,
         cluster_id: layout.cluster_id,
         topic_ids: layout.topic_ids,
+        details: Default::default(),
     }
 }

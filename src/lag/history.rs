@@ -1,9 +1,10 @@
 //! A group's offsets over time.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::timeline::Timeline;
-use super::{Offsets, PartitionOffsets, Position, Track, seconds};
+use super::{Details, Offsets, PartitionId, PartitionOffsets, Position, Track, seconds};
 
 /// Long enough to span several commits, short enough to show a burst.
 const SUMMARY_WINDOW: f64 = 20.0;
@@ -17,6 +18,7 @@ pub struct History {
     latest: Option<f64>,
     elapsed: f64,
     generation: u64,
+    topic_ids: HashMap<Arc<str>, u128>,
     reset_to_earliest: bool,
     /// The application's own setting is not in the spec, but its first commit can reveal it.
     seen_reading_from_start: bool,
@@ -28,7 +30,7 @@ pub struct Summary {
     pub partitions: usize,
     pub unknown_partitions: usize,
     pub lag: u64,
-    /// The age of the oldest uncommitted message; an estimate if it is older than the history.
+    /// How long the oldest uncommitted message has waited.
     pub delay_seconds: f64,
     /// Messages per second.
     pub arrival_rate: f64,
@@ -44,6 +46,10 @@ impl History {
     }
 
     pub fn record(&mut self, offsets: &Offsets) {
+        self.record_with(offsets, &Details::default());
+    }
+
+    pub fn record_with(&mut self, offsets: &Offsets, details: &Details) {
         let at = seconds(offsets.at);
         match self.latest {
             Some(latest) if at == latest => return,
@@ -51,10 +57,14 @@ impl History {
             _ => {}
         }
         self.follow_partitions(&offsets.partitions);
-        if self.any(offsets, Track::is_contradicted_by) {
+        let ids = details.topics.iter().map(|(name, topic)| (name, topic.id));
+        let recreated =
+            (ids.clone()).any(|(name, id)| self.topic_ids.get(name).is_some_and(|old| *old != id));
+        if recreated || self.any(offsets, Track::is_contradicted_by) {
             self.forget();
             self.follow_partitions(&offsets.partitions);
         }
+        self.topic_ids = ids.map(|(name, id)| (name.clone(), id)).collect();
         self.seen_reading_from_start |= self.any(offsets, Track::was_read_from_start);
 
         self.elapsed = self.latest.map_or(0.0, |latest| at - latest);
@@ -63,6 +73,7 @@ impl History {
         let (mut arrived, mut consumed) = (self.arrived.latest(), self.consumed.latest());
         for (track, partition) in self.tracks.iter_mut().zip(&offsets.partitions) {
             track.record(at, self.elapsed, partition.position, from_end);
+            track.refine(at, details.partitions.get(&partition.id));
             arrived += track.arrived;
             consumed += track.advanced;
         }
@@ -73,7 +84,7 @@ impl History {
     /// `None` before the first reading.
     pub fn summary(&self) -> Option<Summary> {
         let now = self.latest?;
-        let ages = self.tracks.iter().map(|track| track.age_at(now));
+        let ages = self.tracks.iter().map(|track| track.delay_at(now));
         Some(Summary {
             partitions: self.tracks.len(),
             unknown_partitions: self.tracks.iter().filter(|track| !track.known).count(),
@@ -114,6 +125,11 @@ impl History {
     /// In the order of the latest reading.
     pub(crate) fn tracks(&self) -> &[Track] {
         &self.tracks
+    }
+
+    pub(crate) fn track(&self, id: &PartitionId) -> Option<&Track> {
+        let index = self.tracks.binary_search_by(|track| track.id.cmp(id));
+        Some(&self.tracks[index.ok()?])
     }
 
     /// Changes whenever an index into the tracks may mean another partition.

@@ -1,6 +1,8 @@
 //! Offsets over time, turned into lag, rates and delay. No I/O.
 
+mod details;
 mod history;
+mod loss;
 mod observed;
 mod reading;
 mod timeline;
@@ -8,6 +10,9 @@ mod track;
 
 use std::time::Duration;
 
+pub use details::{
+    Census, Details, OpenTransaction, PartitionDetails, Retention, Stamp, TopicDetails,
+};
 pub use history::{History, Summary};
 pub use observed::{
     GroupState, Member, Membership, Offsets, PartitionId, PartitionOffsets, Position,

@@ -73,3 +73,10 @@ pub struct Member {
     /// The topics it subscribes to. Not known for a pattern, or while a classic group rebalances.
     pub subscription: Option<Vec<String>>,
 }
+
+impl Member {
+    /// What a person would know it by.
+    pub fn name(&self) -> &str {
+        self.instance_id.as_deref().unwrap_or(&self.client_id)
+    }
+}

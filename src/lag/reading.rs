@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Membership, Offsets};
+use super::{Details, Membership, Offsets};
 
 /// The offsets are read after the members, so they hold every commit of an owner already replaced.
 #[derive(Clone, Debug)]
@@ -11,6 +11,7 @@ pub struct Reading {
     pub membership: Result<Membership, KafkaError>,
     pub offsets: Result<Offsets, KafkaError>,
     pub missing_topics: Vec<String>,
+    pub details: Details,
     /// Why some partitions' leader did not answer, while others did.
     pub leader_fault: Option<KafkaError>,
     /// The same however the cluster is reached. Not known when its metadata could not be read.

@@ -50,6 +50,12 @@ impl Timeline {
         self.points.last().map_or(0.0, |point| point.count)
     }
 
+    /// The time of the first reading, if the count had reached a value by then.
+    pub fn began_after(&self, count: f64) -> Option<f64> {
+        let first = self.points.first()?;
+        (first.count >= count).then_some(first.at)
+    }
+
     /// The count at a time, or at the nearest reading when that is outside the history.
     pub fn count_at(&self, at: f64) -> f64 {
         match self.points.iter().rposition(|point| point.at <= at) {

@@ -8,7 +8,9 @@ use crate::view::View;
 /// The count as it stands. With status lost, as after a restore, it is the StatefulSet's.
 pub fn present(status: &ConsumerGroupStatus, view: &View) -> Option<u32> {
     let guest = view.guest.map(|guest| guest.replicas);
+    let watched = view.spec.is_watched().then_some(view.status.replicas);
     guest
+        .or(watched)
         .or(status.desired_replicas)
         .or(view.set.map(|set| set.replicas))
 }
@@ -27,6 +29,20 @@ impl Wish<'_> {
             reason,
             why: why.into(),
             proposal: None,
+        }
+    }
+
+    fn decision(&self, from: u32, to: u32, view: &View) -> ScalingDecision {
+        let message = self.proposal.map_or_else(
+            || format!("{from} to {to}: {}", self.why),
+            |proposal| proposal.message.clone(),
+        );
+        ScalingDecision {
+            time: view.now,
+            from,
+            to,
+            reason: self.reason.into(),
+            message,
         }
     }
 }
@@ -77,24 +93,27 @@ pub fn decide(input: &Input, plan: &mut Plan) -> u32 {
         .or_else(|| asleep.then(|| sleep::record(view)))
         .filter(|_| asleep);
     if to != from {
-        let message = wish.proposal.map_or_else(
-            || format!("{from} to {to}: {}", wish.why),
-            |proposal| proposal.message.clone(),
-        );
+        let decision = wish.decision(from, to, view);
         plan.took_proposal = wish.proposal.is_some();
         plan.notices.push(Notice::normal(
             if to > from { "ScaledOut" } else { "ScaledIn" },
-            &message,
+            &decision.message,
         ));
-        plan.status.last_scaling = Some(ScalingDecision {
-            time: view.now,
-            from,
-            to,
-            reason: wish.reason.into(),
-            message,
-        });
+        plan.status.last_scaling = Some(decision);
     }
     to
+}
+
+/// Records the count that a watched group would be given.
+pub fn suggest(input: &Input, status: &mut ConsumerGroupStatus) {
+    let from = status.replicas;
+    let Some(wish) = autoscaled(input, Some(from)) else {
+        return;
+    };
+    let to = wish.replicas;
+    if status.desired_replicas.replace(to) != Some(to) && to != from {
+        status.last_scaling = Some(wish.decision(from, to, &input.view));
+    }
 }
 
 fn autoscaled<'a>(input: &Input<'a>, present: Option<u32>) -> Option<Wish<'a>> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::api::Phase;
 use crate::lag::{GroupState, Member, PartitionId};
 use crate::scaling::Fleet;
-use crate::view::View;
+use crate::view::{View, guess_pods};
 
 /// Which pod reads each partition. Pods are numbered: main pods, then relief pods, then others.
 pub struct Owners {
@@ -21,11 +21,7 @@ impl Owners {
             owners.extend(member.partitions.iter().map(|id| (id, pod)));
             *members_of_pod.entry(pod).or_default() += 1;
         }
-        let partitions = view
-            .witness
-            .offsets()
-            .into_iter()
-            .flat_map(|offsets| &offsets.partitions);
+        let partitions = view.witness.partitions();
         Self {
             of_partition: partitions
                 .map(|partition| owners.get(&partition.id).copied())
@@ -57,6 +53,9 @@ impl Owners {
             release: "",
             stateful: is_streams,
         };
+        if view.spec.is_watched() {
+            return fleet;
+        }
         if let Some(guest) = view.guest {
             // With no pods, the release is taken to be the one that was last seen.
             let remembered = view
@@ -100,9 +99,13 @@ impl Owners {
     }
 }
 
-fn numbered_members<'a>(view: &View<'a>) -> Vec<(u32, &'a Member)> {
+/// The live members, each with the number of its pod.
+pub fn numbered_members<'a>(view: &View<'a>) -> Vec<(u32, &'a Member)> {
     let mut foreign: Vec<&Member> = view.witness.roster.foreign.iter().collect();
     foreign.sort_by_key(|member| &member.id);
+    if view.spec.is_watched() {
+        return guess_pods(foreign);
+    }
     if let Some(guest) = view.guest {
         let hosts: Vec<&str> = foreign.iter().map(|member| member.host.as_str()).collect();
         return guest.pods_of(&hosts).into_iter().zip(foreign).collect();

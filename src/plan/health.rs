@@ -220,30 +220,33 @@ pub fn unsettled(view: &View, desired: u32) -> Option<Fault> {
 
 /// Whether the broker shows the settings that the pods were given.
 fn settings_applied(view: &View, rolling: bool) -> Check {
-    let roster = &view.witness.roster;
-    if let Some(entry) = roster.entries().find(|entry| entry.is_impostor()) {
-        let id = entry
-            .member
-            .instance_id
-            .as_ref()
-            .unwrap_or(&entry.member.client_id);
+    if let Some(entry) = view
+        .witness
+        .roster
+        .entries()
+        .find(|entry| entry.is_impostor())
+    {
+        let id = entry.member.name();
         return Some(Err(Fault::new(
             "Fenced",
             format!("Another process uses instance id {id}, and the two fence each other"),
         )));
     }
+    view.membership()?;
+    Some(ignored_setting(view, rolling).map_or(Ok(()), |what| {
+        let message = format!("{what}; check spec.client.profile against the application");
+        Err(Fault::new("Ignored", message))
+    }))
+}
+
+/// How the broker's description differs from the settings that the pods were given.
+pub fn ignored_setting(view: &View, rolling: bool) -> Option<String> {
     let group = view.membership()?;
-    let ignored = |what: String| {
-        Some(Err(Fault::new(
-            "Ignored",
-            format!("{what}; check spec.client.profile() against the application"),
-        )))
-    };
     if view.witness.sight == Sight::Blind {
-        return ignored("No member has our client id or a pod's address".into());
+        return Some("No member has our client id or a pod's address".into());
     }
     if rolling || group.state != GroupState::Stable || view.status.foreign_assignor.is_some() {
-        return Some(Ok(()));
+        return None;
     }
     let wanted = view.set?.last_good.as_ref().map(|good| &good.balance)?;
     let assignor_differs = Balance::is_built_in(&group.assignor)
@@ -251,18 +254,17 @@ fn settings_applied(view: &View, rolling: bool) -> Check {
             .assignors
             .first()
             .is_some_and(|ours| Balance::is_built_in(ours) && *ours != group.assignor);
-    if let Some(entry) = roster.entries().find(|entry| {
+    if let Some(entry) = view.witness.roster.entries().find(|entry| {
         entry.is_live() && wanted.static_membership && entry.member.instance_id.is_none()
     }) {
-        ignored(format!(
-            "Member {} has no group.instance.id",
+        Some(format!(
+            "Member {:?} has no group.instance.id",
             entry.member.client_id
         ))
     } else if wanted.protocol == Protocol::Consumer && !group.consumer_protocol {
-        ignored("The group uses the classic protocol".into())
-    } else if assignor_differs && !group.consumer_protocol {
-        ignored(format!("The group uses the assignor {}", group.assignor))
+        Some("The group uses the classic protocol".into())
     } else {
-        Some(Ok(()))
+        (assignor_differs && !group.consumer_protocol)
+            .then(|| format!("The group uses the assignor {}", group.assignor))
     }
 }

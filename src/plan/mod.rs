@@ -9,11 +9,13 @@ mod limits;
 pub mod scaled;
 pub mod sleep;
 mod step;
+pub mod watched;
 
 use jiff::SignedDuration;
 
 pub use conditions::stalled_status;
-pub use fleet::Owners;
+pub use fleet::{Owners, numbered_members};
+pub use health::ignored_setting;
 pub use limits::policy;
 pub use step::{Departure, Fault, Notice, Step};
 

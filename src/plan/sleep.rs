@@ -16,19 +16,12 @@ const MAX_START_OFFSETS: usize = 500;
 /// Beyond the session timeout, for the last pod's grace period.
 const EMPTYING: SignedDuration = SignedDuration::from_secs(45);
 
-fn positions<'a>(view: &View<'a>) -> impl Iterator<Item = (&'a PartitionId, Position)> {
-    let partitions = view
-        .witness
-        .offsets()
-        .into_iter()
-        .flat_map(|offsets| &offsets.partitions);
-    partitions.filter_map(|partition| Some((&partition.id, partition.position?)))
-}
-
 /// Partitions whose messages the group has passed over. An empty one needs no record: it starts
 /// from its oldest message, whenever that comes.
 fn skipped<'a>(view: &View<'a>) -> impl Iterator<Item = (&'a PartitionId, Position)> {
-    positions(view).filter(|(_, at)| at.committed.is_none() && at.end > at.start)
+    view.witness
+        .positions()
+        .filter(|(_, at)| at.committed.is_none() && at.end > at.start)
 }
 
 /// Why a group that may scale to zero must keep a pod.
@@ -90,7 +83,7 @@ pub fn starts(
             .filter(|offset| (at.start..=at.end).contains(offset));
         (id.clone(), at.committed.or(known).unwrap_or(at.start))
     };
-    positions(view).map(start).collect()
+    view.witness.positions().map(start).collect()
 }
 
 pub fn is_asleep_and_empty(view: &View) -> bool {
@@ -105,7 +98,9 @@ pub fn must_stay_asleep(view: &View) -> bool {
     let Some(sleep) = &view.status.sleep else {
         return false;
     };
-    positions(view).any(|(_, at)| at.committed.is_none())
+    view.witness
+        .positions()
+        .any(|(_, at)| at.committed.is_none())
         && (is_asleep_and_empty(view)
             || view.since(sleep.since) < view.spec.client.session_timeout.0 + EMPTYING)
 }

@@ -54,23 +54,23 @@ pub struct Departure {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notice {
     pub is_warning: bool,
-    pub reason: &'static str,
+    pub reason: String,
     pub message: String,
 }
 
 impl Notice {
-    pub fn normal(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn normal(reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             is_warning: false,
-            reason,
+            reason: reason.into(),
             message: message.into(),
         }
     }
 
-    pub fn warning(reason: &'static str, message: impl Into<String>) -> Self {
+    pub fn warning(reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             is_warning: true,
-            reason,
+            reason: reason.into(),
             message: message.into(),
         }
     }

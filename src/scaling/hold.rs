@@ -20,7 +20,7 @@ impl Situation<'_> {
         (unexplained && unsettled_for > STORM).then_some(Hold::Rebalancing)
     }
 
-    fn shared_limit(&self) -> Option<Hold> {
+    pub(super) fn shared_limit(&self) -> Option<Hold> {
         let trial = self.law.trial.as_ref()?;
         Some(Hold::SharedLimit {
             tried: trial.undone?,
@@ -38,7 +38,7 @@ impl Situation<'_> {
         })
     }
 
-    fn hot_partition(&self) -> Option<Hold> {
+    pub(super) fn hot_partition(&self) -> Option<Hold> {
         let law = self.law;
         let capacity = law.capacity.measured().filter(|_| law.pods.behind() > 0)?;
         let tracks = self.history.tracks().iter().enumerate();

@@ -20,6 +20,7 @@ mod restart;
 mod scale_in;
 mod scale_out;
 mod situation;
+mod symptoms;
 mod undo;
 mod zero;
 
@@ -29,6 +30,7 @@ pub use memory::{Memory, Trial};
 pub(crate) use proposal::Figure;
 pub use proposal::{Hold, Proposal, Reason};
 use situation::Situation;
+pub use symptoms::Symptoms;
 
 const POLL: f64 = crate::lag::POLL_INTERVAL.as_secs_f64();
 /// Seconds after which a reading no longer says how things are.

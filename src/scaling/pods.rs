@@ -92,7 +92,7 @@ impl Pods {
         {
             let pod = fleet.owner(index).map(|owner| &mut self.pods[owner]);
             let waited = now - progress.moved_at;
-            if track.advanced > 0.0 || track.lag() == 0 {
+            if track.advanced > 0.0 || !track.is_waiting() {
                 (progress.moved_at, progress.stuck) = (now, false);
             }
             // A client that works through one partition's fetch at a time starves the others.
@@ -120,10 +120,9 @@ impl Pods {
         self.progress[partition].stuck
     }
 
-    /// Leaves out a lag of one, which a transaction's closing marker can cause for ever.
     pub fn stuck<'a>(&'a self, history: &'a History) -> impl Iterator<Item = &'a Track> {
         let tracks = history.tracks().iter().zip(&self.progress);
-        tracks.filter_map(|(track, progress)| (progress.stuck && track.lag() > 1).then_some(track))
+        tracks.filter_map(|(track, progress)| progress.stuck.then_some(track))
     }
 
     pub fn best_pace(&self) -> f64 {

@@ -11,7 +11,7 @@ const SETTLE: f64 = 10.0;
 /// The growth in pods that should show in throughput.
 const CLEAR_STEP: f64 = 1.3;
 /// Throughputs within this factor of each other count as the same.
-const SAME: f64 = 1.15;
+pub(super) const SAME: f64 = 1.15;
 
 impl Situation<'_> {
     pub(super) fn undo(&self) -> Option<Proposal> {
@@ -31,12 +31,8 @@ impl Situation<'_> {
             return fell.then(|| Proposal::new(from, replicas, Reason::ThroughputFell, why));
         }
 
-        let window = self.law.throughput_window();
         let replicas = trial.from.max(self.fewest());
-        let useless = f64::from(from) >= CLEAR_STEP * f64::from(replicas)
-            && self.now - self.law.coping_at >= window
-            && throughput < SAME * trial.throughput
-            && throughput * SAME < self.history.arrival_rate(window);
+        let useless = self.bought_nothing(replicas, trial.throughput);
         let allowed = !self.fleet.stateful
             && self.law.restart.is_none()
             && self.history.tracks().iter().all(|track| track.known)
@@ -50,8 +46,17 @@ impl Situation<'_> {
         (useless && allowed).then(|| Proposal::new(from, replicas, Reason::NoGain, why))
     }
 
+    /// Whether the pods are behind, and do no more than clearly fewer did.
+    pub(super) fn bought_nothing(&self, fewer: u32, their_throughput: f64) -> bool {
+        let (throughput, window) = (self.law.throughput, self.law.throughput_window());
+        f64::from(self.fleet.replicas) >= CLEAR_STEP * f64::from(fewer)
+            && self.now - self.law.coping_at >= window
+            && throughput < SAME * their_throughput
+            && throughput * SAME < self.history.arrival_rate(window)
+    }
+
     /// Whether the throughput was measured wholly with the present pods.
-    fn has_found_its_pace(&self) -> bool {
+    pub(super) fn has_found_its_pace(&self) -> bool {
         let steady_for = self
             .since_change()
             .min(self.now - self.law.pods.disturbed_at);

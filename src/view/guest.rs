@@ -25,6 +25,7 @@ pub struct Guest {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct GuestPod {
+    pub name: String,
     pub created: Timestamp,
     pub ip: Option<String>,
     pub revision: String,
@@ -37,6 +38,7 @@ impl GuestPod {
         let status = pod.status.as_ref()?;
         let ended = pod.metadata.deletion_timestamp.is_some() || has_finished(status);
         Some(Self {
+            name: pod.name_any(),
             created: pod.creation_timestamp().filter(|_| !ended)?.0,
             ip: status.pod_ip.clone(),
             revision: REVISION_LABELS
@@ -93,6 +95,7 @@ mod tests {
 
     fn guest(ips: &[&str]) -> Guest {
         let pod = |ip: &&str| GuestPod {
+            name: ip.to_string(),
             created: Timestamp::UNIX_EPOCH,
             ip: Some(ip.to_string()),
             revision: "a".into(),

@@ -5,6 +5,7 @@ mod pod;
 mod progress;
 mod roster;
 mod set;
+mod strangers;
 mod witness;
 
 use jiff::{SignedDuration, Timestamp};
@@ -16,6 +17,7 @@ pub use pod::{PodView, Stuck};
 pub use progress::Track;
 pub use roster::{Entry, Roster};
 pub use set::SetView;
+pub use strangers::guess_pods;
 pub use witness::{Sight, Witness};
 
 use crate::api::{ConsumerGroupSpec, ConsumerGroupStatus};

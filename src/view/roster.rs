@@ -79,10 +79,7 @@ impl Entry {
     }
 
     fn name(&self) -> &str {
-        self.member
-            .instance_id
-            .as_deref()
-            .unwrap_or(&self.member.client_id)
+        self.member.name()
     }
 }
 

@@ -8,7 +8,9 @@ use jiff::{SignedDuration, Timestamp};
 use super::progress::Progress;
 use super::{PodView, Roster};
 use crate::api::Wave;
-use crate::lag::{GroupState, Membership, Offsets, PartitionId, Reading};
+use crate::lag::{
+    GroupState, Membership, Offsets, PartitionId, PartitionOffsets, Position, Reading,
+};
 use crate::workload::Identity;
 
 /// A reading older than this says nothing about now.
@@ -91,6 +93,19 @@ impl Witness {
             .ok()
     }
 
+    /// Every partition of a fresh reading, in its order.
+    pub fn partitions(&self) -> impl Iterator<Item = &PartitionOffsets> {
+        self.offsets()
+            .into_iter()
+            .flat_map(|offsets| &offsets.partitions)
+    }
+
+    /// Those of them that could be read.
+    pub fn positions(&self) -> impl Iterator<Item = (&PartitionId, Position)> {
+        self.partitions()
+            .filter_map(|partition| Some((&partition.id, partition.position?)))
+    }
+
     /// The partitions that no member owns. Meaningful only while the group is stable.
     pub fn unowned(&self) -> Vec<&PartitionId> {
         let members = self
@@ -98,11 +113,7 @@ impl Witness {
             .into_iter()
             .flat_map(|group| &group.members);
         let owned: HashSet<_> = members.flat_map(|member| &member.partitions).collect();
-        let partitions = self
-            .offsets()
-            .into_iter()
-            .flat_map(|offsets| &offsets.partitions);
-        partitions
+        self.partitions()
             .map(|partition| &partition.id)
             .filter(|id| !owned.contains(id))
             .collect()

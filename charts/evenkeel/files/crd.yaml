@@ -28,6 +28,9 @@ spec:
     - jsonPath: .status.delaySeconds
       name: Delay(s)
       type: integer
+    - jsonPath: .status.health
+      name: Health
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Status
       type: string
@@ -437,7 +440,7 @@ spec:
                     x-kubernetes-int-or-string: true
                 type: object
               scaleTargetRef:
-                description: In place of `template`, a workload to scale. Nothing else of it is touched.
+                description: In place of `template`, a workload to scale. Nothing else of it is touched. With neither, the group is only watched.
                 properties:
                   apiVersion:
                     description: May be left out, since the kind implies it.
@@ -533,7 +536,7 @@ spec:
                 minLength: 1
                 type: string
               topics:
-                description: The topics that the group must read. The application subscribes to them itself. With `scaleTargetRef`, by default those that the members read.
+                description: The topics that the group must read. The application subscribes to them itself. Without a template, by default those that the members read.
                 items:
                   pattern: ^[a-zA-Z0-9._-]{1,249}$
                   type: string
@@ -574,8 +577,8 @@ spec:
             - kafka
             type: object
             x-kubernetes-validations:
-            - message: needs either template, to run the pods, or scaleTargetRef, to scale somebody else's
-              rule: has(self.template) != has(self.scaleTargetRef)
+            - message: takes template, to run the pods, or scaleTargetRef, to scale somebody else's, but not both
+              rule: '!has(self.template) || !has(self.scaleTargetRef)'
             - fieldPath: .topics
               message: topics or topicPattern is required with a template
               rule: '!has(self.template) || has(self.topics) || has(self.topicPattern)'
@@ -587,6 +590,10 @@ spec:
               observedGeneration: -1
             description: What the operator sees and intends.
             properties:
+              arrivingPerSecond:
+                description: The messages that arrive in a second.
+                format: double
+                type: number
               autoscaling:
                 description: What the autoscaler has learned. Present while the count is the autoscaler's.
                 properties:
@@ -642,6 +649,20 @@ spec:
                         type: boolean
                     type: object
                 type: object
+              catchUpSeconds:
+                description: The time to catch up at the present rates. Absent while the group is behind and not gaining.
+                format: int64
+                minimum: 0.0
+                type: integer
+              caveats:
+                description: Where the figures are less exact than they could be.
+                items:
+                  type: string
+                type: array
+              committedPerSecond:
+                description: The messages that are committed in a second.
+                format: double
+                type: number
               conditions:
                 description: Ready, Reconciling and Stalled as in kstatus, and others that name a fault.
                 items:
@@ -679,23 +700,62 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               delaySeconds:
-                description: The age of the oldest message not yet committed. Absent while Kafka cannot be read.
+                description: How long the oldest message not yet committed has waited. Absent while Kafka cannot be read.
                 format: int64
                 minimum: 0.0
                 type: integer
               desiredReplicas:
-                description: The count that the operator has chosen.
+                description: The count that the operator has chosen or, for a group that it only watches, would choose.
                 format: int64
                 minimum: 0.0
                 type: integer
+              findings:
+                description: What is wrong, with its evidence and its fix.
+                items:
+                  properties:
+                    evidence:
+                      description: What was seen.
+                      type: string
+                    fix:
+                      description: What to change.
+                      type: string
+                    reason:
+                      description: What is wrong, as one word.
+                      type: string
+                    since:
+                      description: When it was first seen.
+                      format: date-time
+                      type: string
+                  required:
+                  - evidence
+                  - fix
+                  - reason
+                  - since
+                  type: object
+                type: array
               foreignAssignor:
                 description: The assignor of members that are not ours. Our pods speak it until those have left.
+                type: string
+              health:
+                description: OK, WARN, ERR or UNKNOWN.
+                enum:
+                - OK
+                - UNKNOWN
+                - WARN
+                - ERR
+                - REWIND
+                - STOP
+                - STALL
                 type: string
               lag:
                 description: The messages not yet committed. Absent while Kafka cannot be read.
                 format: int64
                 minimum: 0.0
                 type: integer
+              lastSampleTime:
+                description: When Kafka was last read. Present only while it cannot be.
+                format: date-time
+                type: string
               lastScaling:
                 description: The last change of the count.
                 properties:
@@ -726,6 +786,16 @@ spec:
                 - time
                 - to
                 type: object
+              lostMessages:
+                description: The messages that were deleted before the group had committed them, until an hour after it has moved on.
+                format: int64
+                minimum: 0.0
+                type: integer
+              messageAgeSeconds:
+                description: The age of that message by its own timestamp. Present while the group is behind.
+                format: int64
+                minimum: 0.0
+                type: integer
               observedGeneration:
                 default: 0
                 description: The generation of the spec that this status describes.
@@ -736,15 +806,109 @@ spec:
                 format: int64
                 minimum: 0.0
                 type: integer
+              pods:
+                description: Up to 24 pods. Those in trouble are kept.
+                items:
+                  properties:
+                    delaySeconds:
+                      default: 0
+                      description: The longest wait on them.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    health:
+                      default: OK
+                      description: The worst of them.
+                      enum:
+                      - OK
+                      - UNKNOWN
+                      - WARN
+                      - ERR
+                      - REWIND
+                      - STOP
+                      - STALL
+                      type: string
+                    lag:
+                      default: 0
+                      description: The messages that wait on them.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    members:
+                      default: 0
+                      description: Its members of the group.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    name:
+                      default: ''
+                      description: The pod's name or, where that is not known, its member's id and address.
+                      type: string
+                    partitions:
+                      default: 0
+                      description: The partitions that it owns.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    state:
+                      default: Reading
+                      description: What it is doing.
+                      enum:
+                      - Reading
+                      - Idle
+                      - Starting
+                      - Failing
+                      - Stopping
+                      - Foreign
+                      type: string
+                  type: object
+                type: array
               readyReplicas:
                 default: 0
                 description: The pods that are ready and have joined the group.
                 format: int64
                 minimum: 0.0
                 type: integer
+              recentScaling:
+                description: The last five changes of the count, the newest first.
+                items:
+                  properties:
+                    from:
+                      description: The count before.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    message:
+                      description: The cause, with its numbers.
+                      type: string
+                    reason:
+                      description: The cause, as one word.
+                      type: string
+                    time:
+                      description: When it was made.
+                      format: date-time
+                      type: string
+                    to:
+                      description: The count after.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                  required:
+                  - from
+                  - message
+                  - reason
+                  - time
+                  - to
+                  type: object
+                type: array
               replicas:
                 default: 0
                 description: The pods that exist, relief pods aside.
+                format: int64
+                minimum: 0.0
+                type: integer
+              retentionSeconds:
+                description: The least time until retention may delete a message that waits. Present while the group is behind.
                 format: int64
                 minimum: 0.0
                 type: integer
@@ -901,6 +1065,50 @@ spec:
                 description: The topics that the members were last seen to read, when the spec names none.
                 items:
                   type: string
+                type: array
+              worstPartitions:
+                description: Up to 10 partitions that have lag or are not OK, the worst first.
+                items:
+                  properties:
+                    delaySeconds:
+                      description: How long the oldest of them has waited.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    health:
+                      default: OK
+                      description: How it is doing.
+                      enum:
+                      - OK
+                      - UNKNOWN
+                      - WARN
+                      - ERR
+                      - REWIND
+                      - STOP
+                      - STALL
+                      type: string
+                    lag:
+                      description: The messages not yet committed.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    offset:
+                      description: The offset of the next message. Absent, like the figures, while the partition cannot be read.
+                      format: int64
+                      type: integer
+                    owner:
+                      description: Who reads it, named as in `pods`.
+                      type: string
+                    partition:
+                      default: 0
+                      description: The partition.
+                      format: int32
+                      type: integer
+                    topic:
+                      default: ''
+                      description: The topic.
+                      type: string
+                  type: object
                 type: array
             type: object
         required:

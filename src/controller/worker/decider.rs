@@ -31,7 +31,10 @@ impl Decider {
         mut feedback: Feedback,
         plan: impl Fn(&Input) -> Plan,
     ) -> (Plan, bool) {
-        self.keeper.secure(writer, cluster, &view).await;
+        let may_commit = !view.spec.is_watched();
+        if may_commit {
+            self.keeper.secure(writer, cluster, &view).await;
+        }
         feedback.commits_refused = self.keeper.refusal(view.now);
         let advice = self.figures.advise(group, &view, &feedback);
         if advice
@@ -39,6 +42,7 @@ impl Decider {
             .as_ref()
             .is_some_and(|proposal| proposal.replicas == 0)
             && group.pinned_replicas() == Ok(None)
+            && may_commit
         {
             self.keeper.check_rights(cluster, &view).await;
             feedback.commits_refused = self.keeper.refusal(view.now);
@@ -53,13 +57,13 @@ impl Decider {
         if let Some(proposal) = advice.proposal.as_ref().filter(|_| plan.took_proposal) {
             self.figures.accept(proposal, &mut plan.status, view.now);
         }
-        let status_changed = self.figures.complete(&mut plan.status, &view);
+        let status_changed = self.figures.complete(&mut plan, &view);
         let (identity, figures) = (&writer.identity, &self.figures);
         writer.context.telemetry.report(
             &identity.namespace,
             &identity.name,
             &plan.status,
-            figures.summary.as_ref(),
+            figures.report().summary.as_ref(),
             figures.capacity(),
         );
         (plan, status_changed)

@@ -4,6 +4,7 @@ mod decider;
 mod parting;
 mod running;
 mod scaled;
+mod watched;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -123,15 +124,15 @@ impl Worker {
         }
         let has_finalizer = group.finalizers().iter().any(|name| name == FINALIZER);
         let deleted = group.metadata.deletion_timestamp.is_some();
+        let runs_pods = group.spec.template.is_some();
         match &group.spec.scale_target_ref {
             _ if deleted && !has_finalizer => Ok(()),
             Some(target) if !has_finalizer => self.scale(guarded, group, target).await,
-            target => match Live::read(&self.writer).await? {
-                Err(_) if target.is_some() => self.release(guarded).await,
+            None if !has_finalizer && !runs_pods => self.watch(guarded, group).await,
+            _ => match Live::read(&self.writer).await? {
+                Err(_) if !runs_pods => self.release(guarded).await,
                 Err(fault) => self.stall(guarded, fault).await,
-                Ok(live) if deleted || target.is_some() => {
-                    self.see_out(guarded, group, &live).await
-                }
+                Ok(live) if deleted || !runs_pods => self.see_out(guarded, group, &live).await,
                 Ok(live) if has_finalizer => self.run_pods(guarded, group, &live).await,
                 Ok(_) => {
                     self.writer
