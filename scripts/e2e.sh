@@ -15,6 +15,8 @@ kubectl() { scripts/cluster.sh exec kubectl "$@"; }
 run_tests() { scripts/testbed.sh run --test e2e --test-threads="${E2E_THREADS:-16}" "$@"; }
 
 (($# == 0)) || usage
+need_debian openssl
+need_conda argocd-cli argocd
 
 # A client-side apply keeps a copy in an annotation, which a CRD can outgrow. Helm wants to make its own.
 say "Checking that the CRD installs with plain kubectl"
@@ -24,6 +26,6 @@ kubectl delete -f crds/
 
 scripts/testbed.sh up
 run_tests timed::
-run_tests --skip timed:: --skip installation:: --skip interruption::
+run_tests --skip timed:: --skip installation:: --skip interruption:: --skip leadership::
 run_tests installation::
-run_tests interruption::
+run_tests interruption:: leadership::

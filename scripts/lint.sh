@@ -8,13 +8,14 @@ cd "$SCRIPTS/.." || exit
 need_build_tools
 need_cargo_command fmt rustfmt
 need_cargo_command clippy clippy
-need_debian shellcheck
+need_debian shellcheck luacheck:lua-check
 need_helm
 need_conda actionlint actionlint
 
 say "Linting"
 shellcheck --external-sources --check-sourced scripts/*.sh .ci/run
 actionlint .github/workflows/*.yaml
+luacheck --quiet --std lua51 --read-globals obj -- deploy/argocd
 helm lint --quiet --strict charts/evenkeel
 helm lint --quiet --strict charts/evenkeel --set 'watchNamespaces={one,two}'
 scripts/generate.sh --check

@@ -6,6 +6,9 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# One acts, by a Lease, and the others stand by.
+replicas: 2
+
 # The namespaces whose ConsumerGroups are run, and the only ones that the operator gets rights in.
 # All when empty.
 watchNamespaces: []

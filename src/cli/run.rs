@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::api::ConsumerGroup;
-use crate::controller::{self, Context};
+use crate::controller::{self, Context, Election, Tenure};
 use crate::telemetry::{self, LogFormat, Telemetry};
 
 #[derive(clap::Args)]
@@ -27,6 +27,9 @@ pub struct Args {
     /// The operator's own image, which rack-aware pods run as an init container
     #[arg(long)]
     helper_image: Option<String>,
+    /// Act only while holding this Lease, in the operator's own namespace, so that several can run
+    #[arg(long)]
+    lease: Option<String>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -36,23 +39,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         .worker_threads(2)
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(async {
-        let mut terminate = signal(SignalKind::terminate())?;
-        // Every intent is in status before it is acted on, so there is nothing to finish first.
-        tokio::select! {
-            outcome = operate(args) => return outcome,
-            _ = terminate.recv() => {}
-            _ = tokio::signal::ctrl_c() => {}
-        }
-        tracing::info!("stopping");
-        Ok(())
-    });
-    // A name that is still being looked up must not delay the exit.
+    let outcome = runtime.block_on(operate(args));
+    // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
     outcome
 }
 
 async fn operate(args: Args) -> anyhow::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
     let client = kube::Client::try_default()
         .await
         .context("no kubeconfig, and not in a cluster")?;
@@ -61,21 +55,58 @@ async fn operate(args: Args) -> anyhow::Result<()> {
         .with_context(|| format!("--listen {}", args.listen))?;
     let telemetry = Arc::new(Telemetry::new()?);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %listener.local_addr()?, "starting");
-    let context = Context {
+    let mut election = args
+        .lease
+        .map(|lease| Election::new(client.clone(), &lease));
+    let mut tenure = Tenure::default();
+    let context = Arc::new(Context {
         client,
         clusters: Default::default(),
         telemetry: telemetry.clone(),
         helper_image: args.helper_image,
-    };
+    });
     let control = async {
         require_crd(&context.client, args.namespace.first()).await?;
-        controller::run(context, &args.namespace).await;
-        Ok(())
+        loop {
+            if let Some(election) = &mut election {
+                tenure = election.win(|| telemetry.set_ready()).await;
+            }
+            lead(&context, &args.namespace, &tenure, election.as_mut()).await;
+        }
     };
-    tokio::select! {
-        outcome = telemetry::serve(listener, telemetry) => Ok(outcome?),
+    let outcome = tokio::select! {
+        outcome = telemetry::serve(listener, telemetry.clone()) => outcome.map_err(Into::into),
         outcome = control => outcome,
+        _ = terminate.recv() => Ok(()),
+        _ = tokio::signal::ctrl_c() => Ok(()),
+    };
+    // Every intent is in status before it is acted on, so there is nothing to finish first.
+    tracing::info!("stopping");
+    tenure.end();
+    if let Some(election) = election {
+        election.resign().await;
     }
+    outcome
+}
+
+/// Returns when the lease is lost. Each tenure starts with empty caches, so none acts on stale ones.
+async fn lead(
+    context: &Arc<Context>,
+    namespaces: &[String],
+    tenure: &Tenure,
+    election: Option<&mut Election>,
+) {
+    tracing::info!("leading");
+    context.telemetry.set_leading(true);
+    let work = controller::run(context.clone(), namespaces, tenure);
+    match election {
+        Some(election) => tokio::select! {
+            () = work => {}
+            () = election.keep(tenure) => tracing::warn!("lost the lease; standing by"),
+        },
+        None => work.await,
+    }
+    context.telemetry.set_leading(false);
 }
 
 /// Other failures are left to the watches, which retry.

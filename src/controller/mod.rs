@@ -2,19 +2,23 @@
 
 mod cache;
 mod children;
+mod election;
 mod figures;
 mod guest;
 mod keeper;
 mod link;
 mod steps;
 mod supervisor;
+mod tenure;
 mod vetting;
 mod worker;
 mod writer;
 
 use std::sync::Arc;
 
+pub use election::Election;
 pub use supervisor::run;
+pub use tenure::Tenure;
 
 use crate::kafka::Clusters;
 use crate::telemetry::Telemetry;

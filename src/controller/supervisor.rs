@@ -9,15 +9,14 @@ use kube::ResourceExt;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::Context;
 use super::cache::{Cache, Key};
 use super::worker::Worker;
+use super::{Context, Tenure};
 
 type Workers = Arc<Mutex<HashMap<Key, Arc<Notify>>>>;
 
-/// Runs for ever. With no `namespaces` it serves them all.
-pub async fn run(context: Context, namespaces: &[String]) {
-    let context = Arc::new(context);
+/// Runs until it is dropped; its workers end with `tenure`. With no `namespaces` it serves them all.
+pub async fn run(context: Arc<Context>, namespaces: &[String], tenure: &Tenure) {
     let mut scopes: Vec<Option<&str>> = namespaces
         .iter()
         .map(|namespace| Some(namespace.as_str()))
@@ -31,7 +30,7 @@ pub async fn run(context: Context, namespaces: &[String]) {
     let serving = scopes.iter().zip(&caches).map(|(scope, cache)| {
         let (context, workers) = (&context, Workers::default());
         cache.fill(&context.client, *scope, move |key| {
-            wake(context, cache, &workers, key)
+            wake(context, cache, &workers, tenure, key)
         })
     });
     let readiness = async {
@@ -42,7 +41,7 @@ pub async fn run(context: Context, namespaces: &[String]) {
     tokio::join!(join_all(serving), readiness);
 }
 
-fn wake(context: &Arc<Context>, cache: &Arc<Cache>, workers: &Workers, key: &Key) {
+fn wake(context: &Arc<Context>, cache: &Arc<Cache>, workers: &Workers, tenure: &Tenure, key: &Key) {
     let mut running = workers.lock();
     if let Some(wake) = running.get(key) {
         wake.notify_one();
@@ -53,6 +52,7 @@ fn wake(context: &Arc<Context>, cache: &Arc<Cache>, workers: &Workers, key: &Key
             context.clone(),
             cache.clone(),
             workers.clone(),
+            tenure.clone(),
             key.clone(),
             wake,
         ));
@@ -64,11 +64,12 @@ async fn supervise(
     context: Arc<Context>,
     cache: Arc<Cache>,
     workers: Workers,
+    tenure: Tenure,
     key: Key,
     wake: Arc<Notify>,
 ) {
-    cache.listed().await;
-    loop {
+    tenure.clone().confine(cache.listed()).await;
+    while !tenure.is_over() {
         let group = {
             let mut running = workers.lock();
             let Some(group) = cache.groups.get(&key, &key.1) else {
@@ -79,7 +80,7 @@ async fn supervise(
         };
         let worker = Worker::new(context.clone(), cache.clone(), &group, wake.clone());
         // A task of its own, so that a panic costs one group its memory and no more.
-        if let Err(error) = tokio::spawn(worker.run()).await {
+        if let Err(error) = tokio::spawn(tenure.clone().confine(worker.run())).await {
             tracing::error!(namespace = group.namespace(), name = group.name_any(), %error, "the worker failed");
             tokio::time::sleep(Duration::from_secs(5)).await;
         }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use prometheus::core::Collector;
 use prometheus::{
-    GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, Opts, Registry, TextEncoder,
+    GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
+    TextEncoder,
 };
 
 use crate::api::ConsumerGroupStatus;
@@ -93,6 +94,7 @@ pub struct Telemetry {
     writes: IntCounterVec,
     passes: Histogram,
     failures: IntCounter,
+    leading: IntGauge,
     ready: AtomicBool,
 }
 
@@ -139,6 +141,10 @@ impl Telemetry {
                     "Passes that failed and were retried.",
                 ),
             )?,
+            leading: register(
+                &registry,
+                IntGauge::new("leader", "Whether this process is the one that acts."),
+            )?,
             ready: AtomicBool::new(false),
             registry,
         })
@@ -183,6 +189,10 @@ impl Telemetry {
     pub fn count_pass(&self, took: Duration, failed: bool) {
         self.passes.observe(took.as_secs_f64());
         self.failures.inc_by(failed.into());
+    }
+
+    pub fn set_leading(&self, leading: bool) {
+        self.leading.set(leading.into());
     }
 
     pub fn set_ready(&self) {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::cluster::{OPERATOR_NAMESPACE, Objects, POD, condition, name_of};
+use crate::harness::cluster::{OPERATOR_NAMESPACE, Objects, POD, condition, leader, name_of};
 use crate::harness::command::run;
 use crate::harness::membership::Protocol;
 use crate::setup::group;
@@ -14,13 +14,18 @@ fn the_operator_serves_its_endpoints_and_can_be_restarted_and_uninstalled_unnoti
         .started();
     let rebalances = it.rebalances();
     let operators = Objects::new(POD, Some(OPERATOR_NAMESPACE));
-    let pod = operators.list().remove(0);
-    let operator = name_of(&pod).to_owned();
-    let container = &pod["status"]["containerStatuses"][0];
-    assert_eq!(
-        container["restartCount"], 0,
-        "the operator crashed in an earlier test: {container}"
-    );
+    let pods = operators.list();
+    assert_eq!(pods.len(), 2);
+    for container in pods
+        .iter()
+        .map(|pod| &pod["status"]["containerStatuses"][0])
+    {
+        assert_eq!(
+            container["restartCount"], 0,
+            "an operator crashed in an earlier test: {container}"
+        );
+    }
+    let operator = leader().unwrap();
 
     let proxy =
         format!("get --raw /api/v1/namespaces/{OPERATOR_NAMESPACE}/pods/{operator}:8080/proxy");
@@ -32,10 +37,10 @@ fn the_operator_serves_its_endpoints_and_can_be_restarted_and_uninstalled_unnoti
     assert!(metrics.lines().any(is_our_lag), "{metrics}");
 
     operators.delete(&operator);
-    it.wait("a new operator", || {
+    it.wait("another leader, and a new standby", || {
         let pods = operators.list();
-        let ready = |pod| condition(pod, "Ready")["status"] == "True";
-        pods.len() == 1 && name_of(&pods[0]) != operator && ready(&pods[0])
+        let is_fine = |pod| name_of(pod) != operator && condition(pod, "Ready")["status"] == "True";
+        pods.len() == 2 && pods.iter().all(is_fine) && leader().is_some_and(|pod| pod != operator)
     });
     it.assert_holds(5, "the pods read on", || it.is_whole("v1", 2));
 
@@ -54,6 +59,7 @@ fn the_operator_serves_its_endpoints_and_can_be_restarted_and_uninstalled_unnoti
         it.journal.runs().len() == 3
     });
     it.wait_whole("v1", 2);
+    it.kubectl("wait pods --all --for=condition=Ready");
 
     assert_eq!(it.rebalances(), rebalances);
     it.assert_each_message_processed_once();

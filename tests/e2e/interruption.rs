@@ -1,16 +1,10 @@
 //! `evenkeel run` as a process with a kubeconfig, killed after each of its writes.
 //! These need the chart to be uninstalled.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command};
-use std::sync::Arc;
-use std::thread::spawn;
+use serde_json::json;
 
-use parking_lot::Mutex;
-use serde_json::{Value, json};
-
-use crate::harness::command::run;
 use crate::harness::membership::Protocol;
+use crate::harness::operator::Operator;
 use crate::harness::scenario::Scenario;
 use crate::harness::{measures, now};
 use crate::setup::{group, strategy};
@@ -22,106 +16,8 @@ under_both_protocols!(
     a_bad_release_is_still_taken_back,
 );
 
-/// An operator for one namespace, started again whenever it has been killed.
-struct Operator(Arc<Mutex<State>>);
-
-#[derive(Default)]
-struct State {
-    process: Option<Child>,
-    kill_after_writes: bool,
-    killed_after: Vec<String>,
-    log: Vec<String>,
-    retired: bool,
-}
-
-impl Operator {
-    fn start(namespace: &str) -> Self {
-        let state = Arc::<Mutex<State>>::default();
-        let (shared, namespace) = (state.clone(), namespace.to_owned());
-        spawn(move || while run_until_killed(&namespace, &shared) {});
-        Self(state)
-    }
-
-    fn kill_after_each_write(&self) {
-        self.0.lock().kill_after_writes = true;
-    }
-
-    #[track_caller]
-    fn assert_was_killed_after(&self, steps: &[&str]) {
-        let killed_after = self.0.lock().killed_after.clone();
-        for step in steps {
-            assert!(
-                killed_after.iter().any(|it| it == step),
-                "no {step:?} in {killed_after:?}"
-            );
-        }
-    }
-}
-
-/// Returns whether the process was killed on purpose, and should be started again.
-fn run_until_killed(namespace: &str, shared: &Mutex<State>) -> bool {
-    let (output, sink) = std::io::pipe().unwrap();
-    {
-        let mut state = shared.lock();
-        if state.retired {
-            return false;
-        }
-        let mut command = Command::new(env!("CARGO_BIN_EXE_evenkeel"));
-        command.args([
-            "run",
-            "--namespace",
-            namespace,
-            "--listen=127.0.0.1:0",
-            "--log-format=json",
-        ]);
-        command
-            .env("RUST_LOG", "info")
-            .stdout(sink.try_clone().unwrap())
-            .stderr(sink);
-        state.process = Some(command.spawn().unwrap());
-    }
-    for line in BufReader::new(output).lines().map_while(Result::ok) {
-        let entry: Value = serde_json::from_str(&line).unwrap_or_default();
-        let mut state = shared.lock();
-        state.log.push(line);
-        if state.kill_after_writes && entry["fields"]["message"] == "wrote" {
-            state.kill();
-            state
-                .killed_after
-                .push(entry["fields"]["step"].as_str().unwrap().to_owned());
-            return true;
-        }
-    }
-    false
-}
-
-impl State {
-    fn kill(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            process.kill().unwrap();
-            process.wait().unwrap();
-        }
-    }
-}
-
-impl Drop for Operator {
-    fn drop(&mut self) {
-        let mut state = self.0.lock();
-        state.retired = true;
-        state.kill();
-        if std::thread::panicking() {
-            let recent = &state.log[state.log.len().saturating_sub(30)..];
-            eprintln!(
-                "killed after: {:?}\n{}",
-                state.killed_after,
-                recent.join("\n")
-            );
-        }
-    }
-}
-
 fn started(it: Scenario) -> (Scenario, Operator) {
-    let operator = Operator::start(&it.id);
+    let operator = Operator::alone(&it.id);
     (it.started(), operator)
 }
 
@@ -189,25 +85,4 @@ fn a_bad_release_is_still_taken_back(protocol: Protocol) {
         (1, 4)
     );
     it.assert_each_message_processed_once();
-}
-
-#[test]
-fn sigterm_ends_the_operator_cleanly() {
-    let (it, operator) = started(group(Protocol::Classic).with(json!({"replicas": 1})));
-    let pid = operator.0.lock().process.as_ref().unwrap().id();
-
-    run(Command::new("bash").args(["-c", &format!("kill -TERM {pid}")]));
-
-    let exit = || {
-        operator
-            .0
-            .lock()
-            .process
-            .as_mut()
-            .unwrap()
-            .try_wait()
-            .unwrap()
-    };
-    it.wait("the operator to exit", || exit().is_some());
-    assert_eq!(exit().unwrap().code(), Some(0));
 }

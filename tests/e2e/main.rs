@@ -33,7 +33,9 @@ mod children;
 mod disruption;
 mod faults;
 mod floors;
+mod gitops;
 mod membership;
+mod neighbours;
 mod removal;
 mod rollouts;
 mod scale_target;
@@ -43,4 +45,5 @@ mod state;
 // These have the cluster to themselves, one module after the other.
 mod installation;
 mod interruption;
+mod leadership;
 mod timed;

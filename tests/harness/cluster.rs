@@ -21,6 +21,7 @@ pub const BUDGET: Kind = ("policy", "v1", "PodDisruptionBudget");
 pub const CONSUMER_GROUP: Kind = ("evenkeel.dev", "v1alpha1", "ConsumerGroup");
 pub const DEPLOYMENT: Kind = ("apps", "v1", "Deployment");
 pub const EVENT: Kind = ("events.k8s.io", "v1", "Event");
+pub const LEASE: Kind = ("coordination.k8s.io", "v1", "Lease");
 pub const NAMESPACE: Kind = ("", "v1", "Namespace");
 pub const NODE: Kind = ("", "v1", "Node");
 pub const POD: Kind = ("", "v1", "Pod");
@@ -51,6 +52,13 @@ pub fn main_and_spare_node() -> &'static [String; 2] {
         nodes.try_into().expect("the cluster must have two nodes")
     });
     &NODES
+}
+
+/// The pod of the chart's operator that holds the lease just now.
+pub fn leader() -> Option<String> {
+    let lease = Objects::new(LEASE, Some(OPERATOR_NAMESPACE)).get("evenkeel")?;
+    let (pod, _) = lease["spec"]["holderIdentity"].as_str()?.split_once('_')?;
+    Some(pod.to_owned())
 }
 
 pub fn name_of(object: &Value) -> &str {

@@ -41,3 +41,7 @@ pub fn kubectl(arguments: &str) -> Command {
     command.args(arguments.split(' '));
     command
 }
+
+pub fn signal(pid: u32, name: &str) {
+    run(Command::new("bash").args(["-c", &format!("kill -{name} {pid}")]));
+}

@@ -91,7 +91,8 @@ impl Scenario {
 
     /// What the chart's operator has logged about this scenario.
     pub fn operator_log(&self) -> Vec<Value> {
-        let arguments = format!("-n {OPERATOR_NAMESPACE} logs deployment/evenkeel");
+        let arguments =
+            format!("-n {OPERATOR_NAMESPACE} logs --tail=-1 -l app.kubernetes.io/name=evenkeel");
         let log = command::attempt(&mut command::kubectl(&arguments), "").unwrap_or_default();
         let ours = log.lines().filter(|line| line.contains(&self.id));
         ours.filter_map(|line| serde_json::from_str(line).ok())

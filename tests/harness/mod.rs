@@ -6,10 +6,12 @@ pub mod broker;
 pub mod cluster;
 pub mod command;
 mod diagnosis;
+pub mod injector;
 pub mod journal;
 pub mod load;
 pub mod measures;
 pub mod membership;
+pub mod operator;
 pub mod scenario;
 mod waiting;
 
@@ -30,7 +32,11 @@ pub fn seconds(span: Millis) -> f64 {
 }
 
 /// How long to wait for what should take a few seconds. Only a failure ever waits it out.
-pub const PATIENCE: Duration = Duration::from_secs(180);
+pub const PATIENCE: Duration = Duration::from_secs(if option_env!("E2E_PATIENCE").is_some() {
+    100
+} else {
+    180
+});
 
 /// The address at which pods reach this process and the brokers.
 pub fn host() -> String {

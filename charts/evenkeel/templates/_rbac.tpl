@@ -45,6 +45,17 @@
   verbs: [create]
 {{- end }}
 
+{{- define "evenkeel.leaseRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ include "evenkeel.name" . | quote }}]
+  verbs: [get, update]
+# RBAC cannot tie creating to a name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+{{- end }}
+
 {{- define "evenkeel.nodeRules" -}}
 - apiGroups: [""]
   resources: [nodes]

@@ -4,9 +4,8 @@ metadata:
   name: {{ include "evenkeel.name" . }}
   {{- include "evenkeel.metadata" . | nindent 2 }}
 spec:
-  # There is no leader election, so two operators must never overlap.
-  replicas: 1
-  strategy: {type: Recreate}
+  replicas: {{ .Values.replicas }}
+  strategy: {type: RollingUpdate}
   selector:
     matchLabels:
       {{- include "evenkeel.selector" . | nindent 6 }}
@@ -30,6 +29,13 @@ spec:
       {{- dict $field $value | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "evenkeel.selector" . | nindent 14 }}
       containers:
         - name: evenkeel
           image: {{ include "evenkeel.image" . | quote }}
@@ -38,6 +44,7 @@ spec:
             - run
             - --listen=0.0.0.0:8080
             - --log-format={{ .Values.log.format }}
+            - --lease={{ include "evenkeel.name" . }}
             - --helper-image=$(HELPER_IMAGE)
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}

@@ -1,4 +1,5 @@
 {{- if .Values.rbac.create }}
+{{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.leaseRules" "suffix" ":lease" "namespace" .Release.Namespace) }}
 {{- range .Values.watchNamespaces }}
 {{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.rules" "namespace" .) }}
 {{- else }}
