@@ -659,6 +659,9 @@ spec:
                 items:
                   type: string
                 type: array
+              claimedCluster:
+                description: The id of the Kafka cluster on which this object, and no other in its namespace, runs or scales the group.
+                type: string
               committedPerSecond:
                 description: The messages that are committed in a second.
                 format: double

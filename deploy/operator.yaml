@@ -1,5 +1,22 @@
 # Generated from charts/evenkeel by 'make generate'.
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: evenkeel
+  namespace: "evenkeel"
+  labels:
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/instance: "evenkeel"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: evenkeel
+      app.kubernetes.io/instance: "evenkeel"
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -111,6 +128,43 @@ subjects:
     name: "evenkeel"
     namespace: "evenkeel"
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel:lease
+  namespace: evenkeel
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: ["evenkeel"]
+    verbs: [get, update]
+  # RBAC cannot tie creating to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel:lease
+  namespace: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel:evenkeel:lease
+subjects:
+  - kind: ServiceAccount
+    name: "evenkeel"
+    namespace: "evenkeel"
+---
 apiVersion: v1
 kind: Service
 metadata:
@@ -137,9 +191,8 @@ metadata:
     app.kubernetes.io/instance: "evenkeel"
     app.kubernetes.io/version: "0.1.0"
 spec:
-  # There is no leader election, so two operators must never overlap.
-  replicas: 1
-  strategy: {type: Recreate}
+  replicas: 2
+  strategy: {type: RollingUpdate}
   selector:
     matchLabels:
       app.kubernetes.io/name: evenkeel
@@ -160,6 +213,14 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: evenkeel
+              app.kubernetes.io/instance: "evenkeel"
       containers:
         - name: evenkeel
           image: "evenkeel:0.1.0"
@@ -168,6 +229,7 @@ spec:
             - run
             - --listen=0.0.0.0:8080
             - --log-format=json
+            - --lease=evenkeel
             - --helper-image=$(HELPER_IMAGE)
           env:
             - name: RUST_LOG

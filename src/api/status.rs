@@ -97,6 +97,9 @@ pub struct ConsumerGroupStatus {
     /// The assignor of members that are not ours. Our pods speak it until those have left.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub foreign_assignor: Option<String>,
+    /// The id of the Kafka cluster on which this object, and no other in its namespace, runs or scales the group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claimed_cluster: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -1,6 +1,6 @@
 //! Watched objects, filed by the group that they belong to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,7 +26,7 @@ use crate::workload::keys;
 pub type Key = (String, String);
 /// A malformed object keeps its metadata and cannot break the watch.
 pub type Guarded = DeserializeGuard<ConsumerGroup>;
-pub type Shelves<T> = HashMap<Key, BTreeMap<String, Arc<T>>>;
+pub type Shelves<T> = BTreeMap<Key, BTreeMap<String, Arc<T>>>;
 
 pub trait Watched:
     Resource<DynamicType = (), Scope = NamespaceResourceScope>
@@ -74,12 +74,14 @@ impl<T> Index<T> {
             .unwrap_or_default()
     }
 
-    pub fn in_namespace(&self, namespace: &str) -> Vec<Arc<T>> {
+    pub fn in_namespace(&self, namespace: &str, wanted: impl Fn(&T) -> bool) -> Vec<Arc<T>> {
         let shelves = self.shelves.read();
         shelves
-            .iter()
-            .filter(|(key, _)| key.0 == namespace)
-            .flat_map(|(_, shelf)| shelf.values().cloned())
+            .range(namespace_key(namespace)..)
+            .take_while(|(key, _)| key.0 == namespace)
+            .flat_map(|(_, shelf)| shelf.values())
+            .filter(|object| wanted(object))
+            .cloned()
             .collect()
     }
 

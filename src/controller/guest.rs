@@ -184,21 +184,23 @@ pub fn rival(writer: &Writer, group: &ConsumerGroup, target: &ScaleTarget) -> Op
         ));
     }
     let seniority = |group: &ConsumerGroup| (group.creation_timestamp(), group.name_any());
-    let groups = cache.groups.in_namespace(&identity.namespace);
-    let other = groups
-        .iter()
-        .filter_map(|other| other.0.as_ref().ok())
-        .find(|other| match &other.spec.scale_target_ref {
-            Some(theirs) => {
-                (theirs.kind, &theirs.name) == (target.kind, &target.name)
-                    && seniority(other) < seniority(group)
-            }
-            None => {
-                !other.spec.is_watched()
-                    && target.kind == TargetKind::StatefulSet
-                    && other.name_any() == target.name
-            }
-        })?;
+    let has_target = |other: &ConsumerGroup| match &other.spec.scale_target_ref {
+        Some(theirs) => {
+            (theirs.kind, &theirs.name) == (target.kind, &target.name)
+                && seniority(other) < seniority(group)
+        }
+        None => {
+            other.spec.template.is_some()
+                && target.kind == TargetKind::StatefulSet
+                && other.metadata.name.as_ref() == Some(&target.name)
+        }
+    };
+    let other = cache
+        .groups
+        .in_namespace(&identity.namespace, |other| {
+            other.0.as_ref().is_ok_and(has_target)
+        })
+        .pop()?;
     Some(holding_off(
         "TargetTaken",
         format!("ConsumerGroup {}", other.name_any()),

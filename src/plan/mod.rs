@@ -1,5 +1,6 @@
 //! Chooses among the proposals of scaling, rollout and removal. No I/O and no clock.
 
+pub mod claim;
 mod conditions;
 mod count;
 pub mod deletion;

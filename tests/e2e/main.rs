@@ -41,6 +41,7 @@ mod rollouts;
 mod scale_target;
 mod sleep;
 mod state;
+mod tenants;
 
 // These have the cluster to themselves, one module after the other.
 mod installation;

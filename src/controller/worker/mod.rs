@@ -1,5 +1,6 @@
 //! One group's loop: observe, decide, apply.
 
+mod claiming;
 mod decider;
 mod parting;
 mod running;
@@ -49,6 +50,7 @@ pub struct Worker {
     vetting: Vetting,
     steps: Steps,
     child_rejected: Option<Fault>,
+    confirmed_claim: Option<String>,
     /// The status last written for a malformed object, whose own cannot be read.
     stalled: Option<ConsumerGroupStatus>,
 }
@@ -77,6 +79,7 @@ impl Worker {
             vetting: Vetting::default(),
             steps: Steps::default(),
             child_rejected: None,
+            confirmed_claim: None,
             stalled: None,
         }
     }
@@ -125,6 +128,11 @@ impl Worker {
         let has_finalizer = group.finalizers().iter().any(|name| name == FINALIZER);
         let deleted = group.metadata.deletion_timestamp.is_some();
         let runs_pods = group.spec.template.is_some();
+        // Pods that are being seen out are ours whoever has the group by now.
+        let is_parting = deleted || (has_finalizer && !runs_pods);
+        if !is_parting && self.claim(guarded, group).await?.is_break() {
+            return Ok(());
+        }
         match &group.spec.scale_target_ref {
             _ if deleted && !has_finalizer => Ok(()),
             Some(target) if !has_finalizer => self.scale(guarded, group, target).await,
