@@ -173,6 +173,9 @@ spec:
                       type: string
                     description: Variables of your own naming. `{{group.instance.id}}` in a value stands for that property.
                     type: object
+                  handOff:
+                    description: 'Whether the application can wait for its turn, as a `HandOff` rollout needs. Set it only once the application has the few lines that do so: one that does not would fence its predecessor.'
+                    type: boolean
                   heartbeatInterval:
                     default: 1s
                     description: How often members call the broker, which sets how long a rebalance takes.
@@ -428,11 +431,12 @@ spec:
                       rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
                   strategy:
                     default: Auto
-                    description: '`InPlace` restarts pods under their instance ids, with no rebalance. `Surge` starts relief pods first, so no partition waits for a restart. `Auto` chooses by the measured start time.'
+                    description: '`InPlace` restarts pods under their instance ids, with no rebalance. `Surge` starts relief pods first, so no partition waits for a restart. `HandOff` warms a stand-in up under the same instance id, and so avoids both. `Auto` takes that where the client can wait, and otherwise chooses by the measured start time.'
                     enum:
                     - Auto
                     - InPlace
                     - Surge
+                    - HandOff
                     type: string
                   waveSize:
                     default: 25%
@@ -915,6 +919,23 @@ spec:
                 format: int64
                 minimum: 0.0
                 type: integer
+              retirees:
+                description: The pods that were told to hand their instance ids on, until the broker lists other members.
+                items:
+                  properties:
+                    members:
+                      description: Its member ids, which tell its members from those of the pod that follows it.
+                      items:
+                        type: string
+                      type: array
+                    uid:
+                      description: The pod's UID.
+                      type: string
+                  required:
+                  - members
+                  - uid
+                  type: object
+                type: array
               rollout:
                 description: The present or last rollout.
                 properties:
@@ -922,6 +943,26 @@ spec:
                     default: false
                     description: Whether the group was already rebalancing when the rollout began.
                     type: boolean
+                  crashes:
+                    description: The latest stand-ins of this release that ended by themselves.
+                    items:
+                      properties:
+                        message:
+                          description: How it ended.
+                          type: string
+                        time:
+                          description: When it was seen.
+                          format: date-time
+                          type: string
+                        uid:
+                          description: The pod's UID.
+                          type: string
+                      required:
+                      - message
+                      - time
+                      - uid
+                      type: object
+                    type: array
                   excused:
                     description: The ordinals that were broken beforehand, whose failure says nothing about the release.
                     items:
@@ -948,6 +989,9 @@ spec:
                     format: int64
                     minimum: 0.0
                     type: integer
+                  noHandOff:
+                    description: Whether hand-offs were given up, because stand-ins could not take over.
+                    type: boolean
                   noRoom:
                     default: false
                     description: Whether relief pods were given up for lack of room.
@@ -980,6 +1024,7 @@ spec:
                     enum:
                     - InPlace
                     - Surge
+                    - HandOff
                     - Restart
                     type: string
                   strategyReason:

@@ -73,6 +73,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
+  # Each group that hands off has one, which tells pods when to wait.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch, create, patch, delete]
   # A rollback checks that what the old template names still exists. It asks only for metadata.
   - apiGroups: [""]
     resources: [configmaps, secrets]
@@ -92,7 +96,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [get]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -10,7 +10,10 @@
 //! | `COMMIT_BATCH` | also commit after this many messages, and whenever none is waiting |
 //! | `READY_PORT` | a port to open once started, for a `tcpSocket` probe |
 //!
+//! It can wait for its turn, so its ConsumerGroup may set `client.handOff`.
 //! It prints what it does as one JSON object a line, with times in Unix milliseconds.
+
+mod hand_off;
 
 use std::env;
 use std::net::TcpListener;
@@ -28,6 +31,8 @@ use serde_json::{Value, json};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use hand_off::Turn;
+
 const POLL: Duration = Duration::from_millis(200);
 const LAST_COMMIT_DEADLINE: Duration = Duration::from_secs(20);
 
@@ -44,15 +49,17 @@ fn main() -> Result<()> {
         flag::register(signal, stop.clone())?;
     }
     sleep(Duration::from_millis(number("START_MS")?.unwrap_or(0)));
-    starting.store(false, Ordering::Relaxed);
 
     let consumer: BaseConsumer<CommitOnRevoke> = config().create_with_context(CommitOnRevoke)?;
-    consumer.subscribe(&topics.split(',').collect::<Vec<_>>())?;
+
     if let Some(port) = number("READY_PORT")? {
         let listener = TcpListener::bind(format!("0.0.0.0:{port}")).context("READY_PORT")?;
         spawn(move || listener.incoming().for_each(drop));
     }
     log("started", json!({}));
+    let turn = Turn::wait().context("cannot wait for the hand-off")?;
+    starting.store(false, Ordering::Relaxed);
+    consumer.subscribe(&topics.split(',').collect::<Vec<_>>())?;
 
     let mut in_batch = 0;
     while !stop.load(Ordering::Relaxed) {
@@ -87,8 +94,12 @@ fn main() -> Result<()> {
     while !commit(&consumer) && Instant::now() < deadline {
         consumer.poll(POLL);
     }
-    // Dropping the consumer closes it: a dynamic member leaves the group, a static one does not.
-    Ok(())
+    // A dynamic member leaves the group, a static one does not. Dropping would do it too, 100 ms later.
+    consumer.close_queue()?;
+    while !consumer.closed() {
+        consumer.poll(Duration::from_millis(1));
+    }
+    turn.map_or(Ok(()), Turn::pass_on)
 }
 
 /// Your work goes here.

@@ -71,9 +71,9 @@ fn main() -> anyhow::Result<()> {
     rows.sort_by_key(|row| (row.start_seconds, row.way));
 
     println!(
-        "| start s | way | rebalances | moved | partition-s unread | p99 delay s | worst delay s | duplicates | lost | duration s |"
+        "| start s | way | rebalances | moved | partition-s unread | p99 delay s | worst delay s | duplicates | lost | duration s | after the first pod s |"
     );
-    println!("{}|", "| --- ".repeat(10));
+    println!("{}|", "| --- ".repeat(11));
     rows.iter().for_each(|row| println!("{}", table_line(row)));
     for (way, stall) in stalls {
         println!("\n{way:?}, {pods} pods to {kept}: all is read {stall:.1} s after the last exit");
@@ -111,7 +111,7 @@ fn run_side_by_side(trials: Vec<(Way, u64)>, pods: usize, lanes: u32) -> Vec<Row
 
 fn table_line(row: &Row) -> String {
     format!(
-        "| {} | {:?} | {} | {} | {:.1} | {:.1} | {:.1} | {} | {} | {:.0} |",
+        "| {} | {:?} | {} | {} | {:.1} | {:.1} | {:.1} | {} | {} | {:.1} | {:.1} |",
         row.start_seconds,
         row.way,
         row.rebalances,
@@ -122,5 +122,6 @@ fn table_line(row: &Row) -> String {
         row.duplicates,
         row.lost,
         row.duration_seconds,
+        row.duration_after_first_pod_seconds,
     )
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::harness::broker::Broker;
-use crate::harness::scenario::Scenario;
-use crate::harness::{PATIENCE, measures, now, seconds};
+use crate::harness::scenario::{NAME, Scenario};
+use crate::harness::{Millis, PATIENCE, measures, now, seconds};
 use crate::ways::{Release, Way};
 
 /// Messages a second to each partition.
@@ -27,6 +27,8 @@ pub struct Row {
     pub duplicates: usize,
     pub lost: usize,
     pub duration_seconds: f64,
+    /// Without the time in which one pod alone proves the release.
+    pub duration_after_first_pod_seconds: f64,
 }
 
 fn settle(it: &Scenario, way: Way, release: &Release) {
@@ -68,6 +70,7 @@ pub fn rollout(way: Way, pods: usize, start_seconds: u64) -> Row {
     settle(&it, way, &new);
     it.patience = PATIENCE;
     let lost = it.count_lost();
+    let proven = proven_at(&it, began).unwrap_or(began);
     let runs = it.journal.runs();
     let delays = measures::delays(&runs, began..=ended);
     let unread = measures::gaps(&runs, began..)
@@ -85,7 +88,23 @@ pub fn rollout(way: Way, pods: usize, start_seconds: u64) -> Row {
         duplicates: measures::duplicates(&runs) - earlier_duplicates,
         lost,
         duration_seconds: seconds(ended - began),
+        duration_after_first_pod_seconds: seconds(ended - proven),
     }
+}
+
+/// When the operator found the first pod good. `None` where there is no operator.
+fn proven_at(it: &Scenario, began: Millis) -> Option<Millis> {
+    let generation = it.groups.get(NAME)["metadata"]["generation"].clone();
+    let versions =
+        it.groups.history().into_iter().filter(|(at, group)| {
+            *at > began && group["status"]["observedGeneration"] == generation
+        });
+    let mut later = versions.skip_while(|(_, group)| group["status"]["rollout"]["proven"] == true);
+    Some(
+        later
+            .find(|(_, group)| group["status"]["rollout"]["proven"] == true)?
+            .0,
+    )
 }
 
 /// Seconds from the last exit until every partition is being read again.

@@ -1,4 +1,4 @@
-//! The ways to run and replace a group's pods: three of ours, and three without an operator.
+//! The ways to run and replace a group's pods: ours, and three without an operator.
 
 use clap::ValueEnum;
 use serde::Serialize;
@@ -10,6 +10,7 @@ use crate::harness::scenario::{NAME, Scenario};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
 #[value(rename_all = "verbatim")]
 pub enum Way {
+    HandOff,
     Auto,
     InPlace,
     Surge,
@@ -26,7 +27,10 @@ pub struct Release {
 
 impl Way {
     pub fn is_ours(self) -> bool {
-        matches!(self, Self::Auto | Self::InPlace | Self::Surge)
+        matches!(
+            self,
+            Self::HandOff | Self::Auto | Self::InPlace | Self::Surge
+        )
     }
 
     pub fn deploy(self, it: &mut Scenario, release: &Release) {
@@ -38,7 +42,8 @@ impl Way {
         let app = app.starting_in(release.start_seconds);
         let mut spec = json!({"replicas": release.pods});
         match self {
-            Self::Auto | Self::InPlace | Self::Surge => {
+            Self::HandOff | Self::Auto | Self::InPlace | Self::Surge => {
+                spec["client"] = json!({"handOff": self == Self::HandOff});
                 spec["rollout"] = json!({"strategy": self});
                 it.edit(spec);
                 it.deploy(app.with_readiness_probe());

@@ -19,7 +19,8 @@ crd:
 
 rbac:
   create: true
-  # client.rackAware reads a node's zone. With watchNamespaces, this is the only cluster-wide right.
+  # For a node's zone under client.rackAware, and for moving pods off a cordoned node by hand-off.
+  # With watchNamespaces, this is the only cluster-wide right.
   readNodes: true
 
 serviceAccount:

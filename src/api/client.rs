@@ -32,6 +32,10 @@ pub struct Client {
     /// consumers in one pod would share the id and fence each other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub static_membership: Option<bool>,
+    /// Whether the application can wait for its turn, as a `HandOff` rollout needs. Set it only once
+    /// the application has the few lines that do so: one that does not would fence its predecessor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hand_off: Option<bool>,
     /// How long the broker keeps a silent member.
     #[serde(default = "default_session_timeout")]
     pub session_timeout: Interval,
@@ -99,6 +103,10 @@ impl Client {
     pub fn is_static(&self) -> bool {
         self.static_membership
             .unwrap_or(self.profile() == Profile::Librdkafka)
+    }
+
+    pub fn hands_off(&self) -> bool {
+        self.hand_off.unwrap_or(false)
     }
 
     /// librdkafka hides open transactions unless told otherwise; Java shows them.

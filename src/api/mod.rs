@@ -30,7 +30,7 @@ pub use rollout::{RequestedStrategy, Rollout};
 pub use scale_target::{ScaleTarget, TargetKind};
 pub use schedule::Schedule;
 pub use status::{
-    ConsumerGroupStatus, Failure, Phase, RolloutStatus, ScalingDecision, Sleep, StartOffset,
-    Strategy, Wave, WavePod,
+    ConsumerGroupStatus, Crash, Failure, Phase, Retiree, RolloutStatus, ScalingDecision, Sleep,
+    StartOffset, Strategy, Wave, WavePod,
 };
 pub use validation::{PIN_ANNOTATION, SpecError, topic_regex};

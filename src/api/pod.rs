@@ -48,11 +48,22 @@ pub struct PodSpec {
 impl PodSpec {
     /// Adds to a list such as `volumes`.
     pub fn append(&mut self, list: &str, item: Value) {
-        let list = self.other.entry(list).or_insert(Value::Null);
-        match list.as_array_mut() {
-            Some(items) => items.push(item),
-            None => *list = Value::Array(vec![item]),
-        }
+        append(&mut self.other, list, item);
+    }
+}
+
+impl Container {
+    /// Adds to a list such as `volumeMounts`.
+    pub fn append(&mut self, list: &str, item: Value) {
+        append(&mut self.other, list, item);
+    }
+}
+
+fn append(fields: &mut Map<String, Value>, list: &str, item: Value) {
+    let list = fields.entry(list).or_insert(Value::Null);
+    match list.as_array_mut() {
+        Some(items) => items.push(item),
+        None => *list = Value::Array(vec![item]),
     }
 }
 

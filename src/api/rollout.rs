@@ -10,7 +10,9 @@ use super::Interval;
 #[serde(rename_all = "camelCase", default)]
 pub struct Rollout {
     /// `InPlace` restarts pods under their instance ids, with no rebalance. `Surge` starts relief
-    /// pods first, so no partition waits for a restart. `Auto` chooses by the measured start time.
+    /// pods first, so no partition waits for a restart. `HandOff` warms a stand-in up under the same
+    /// instance id, and so avoids both. `Auto` takes that where the client can wait, and otherwise
+    /// chooses by the measured start time.
     pub strategy: RequestedStrategy,
     /// How many pods are replaced at once, after a first one alone: a number or a percentage.
     pub wave_size: IntOrString,
@@ -55,4 +57,5 @@ pub enum RequestedStrategy {
     Auto,
     InPlace,
     Surge,
+    HandOff,
 }

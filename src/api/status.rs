@@ -94,6 +94,9 @@ pub struct ConsumerGroupStatus {
     /// The present or last rollout.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<RolloutStatus>,
+    /// The pods that were told to hand their instance ids on, until the broker lists other members.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub retirees: Vec<Retiree>,
     /// The assignor of members that are not ours. Our pods speak it until those have left.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub foreign_assignor: Option<String>,
@@ -141,6 +144,12 @@ pub struct RolloutStatus {
     /// Whether relief pods were given up for lack of room.
     #[serde(default)]
     pub no_room: bool,
+    /// Whether hand-offs were given up, because stand-ins could not take over.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_hand_off: bool,
+    /// The latest stand-ins of this release that ended by themselves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub crashes: Vec<Crash>,
     /// The rebalances triggered because a partition had no owner at the end.
     #[serde(default)]
     pub forced_rebalances: u32,
@@ -174,6 +183,7 @@ impl Phase {
 pub enum Strategy {
     InPlace,
     Surge,
+    HandOff,
     Restart,
 }
 
@@ -194,6 +204,24 @@ pub struct WavePod {
     pub uid: String,
     /// Its member ids, since its replacement has joined only once there is a new one.
     pub members: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Retiree {
+    /// The pod's UID.
+    pub uid: String,
+    /// Its member ids, which tell its members from those of the pod that follows it.
+    pub members: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Crash {
+    /// The pod's UID.
+    pub uid: String,
+    /// When it was seen.
+    pub time: Timestamp,
+    /// How it ended.
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -1,14 +1,15 @@
 //! Watched objects, filed by the group that they belong to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-use k8s_openapi::api::core::v1::{Pod, Service};
+use k8s_openapi::api::core::v1::{ConfigMap, Pod, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::core::{DeserializeGuard, NamespaceResourceScope};
 use kube::runtime::WatchStreamExt;
@@ -186,7 +187,10 @@ pub struct Cache {
     pub groups: Index<Guarded>,
     pub sets: Index<StatefulSet>,
     pub services: Index<Service>,
+    pub cues: Index<ConfigMap>,
     pub pods: Index<PodView>,
+    /// Since when each cordoned node has been.
+    pub cordoned: RwLock<HashMap<String, Timestamp>>,
     /// Everybody's, since ours must yield to another. Filed under [`namespace_key`].
     pub budgets: Index<PodDisruptionBudget>,
     /// Likewise.
@@ -243,6 +247,8 @@ impl Cache {
                 .fill(api(client, namespace), ours(), labelled, Some, &changed),
             self.services
                 .fill(api(client, namespace), ours(), labelled, Some, &changed),
+            self.cues
+                .fill(api(client, namespace), ours(), labelled, Some, &changed),
             self.pods.fill(
                 api(client, namespace),
                 ours(),
@@ -272,6 +278,7 @@ impl Cache {
             self.groups.listed(),
             self.sets.listed(),
             self.services.listed(),
+            self.cues.listed(),
             self.pods.listed(),
             self.budgets.listed(),
             self.autoscalers.listed()

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::Service;
+use k8s_openapi::api::core::v1::{ConfigMap, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::ResourceExt;
 use kube::core::{Selector, SelectorExt};
 use serde::Serialize;
@@ -16,12 +17,15 @@ use super::cache::{Index, Watched, namespace_key};
 use super::writer::{Writer, bounded};
 use crate::api::DisruptionBudget;
 use crate::plan::{Fault, Workload};
+use crate::rollout::Shelter;
+use crate::workload::hand_off::{self, Cues};
 use crate::workload::{children, digest};
 
 /// The children as they are.
 pub struct Live {
     pub set: Option<Arc<StatefulSet>>,
     service: Option<Arc<Service>>,
+    cues: Option<Arc<ConfigMap>>,
     budget: Option<Arc<PodDisruptionBudget>>,
     other_budgets: Vec<Arc<PodDisruptionBudget>>,
 }
@@ -56,16 +60,37 @@ impl Live {
             None => Ok(Self {
                 set,
                 service,
+                cues: cache.cues.get(
+                    &(identity.namespace.clone(), identity.name.clone()),
+                    &identity.cues(),
+                ),
                 budget: ours.pop(),
                 other_budgets,
             }),
         })
     }
 
+    pub fn cues(&self) -> Cues {
+        let data = self.cues.iter().flat_map(|map| map.data.iter().flatten());
+        data.filter_map(|(ordinal, cue)| Some((ordinal.parse().ok()?, cue.clone())))
+            .collect()
+    }
+
+    pub async fn set_cues(&self, writer: &Writer, cues: &Cues) -> Result<(), Error> {
+        if self.cues() != *cues {
+            let map = hand_off::config_map(&writer.identity, cues);
+            writer
+                .apply::<ConfigMap, _>("cues", &writer.cache.cues, &map)
+                .await?;
+        }
+        Ok(())
+    }
+
     /// Deletes the children. The pods follow their StatefulSet.
     pub async fn delete(&self, writer: &Writer) -> Result<(), Error> {
         delete(writer, &writer.cache.sets, self.set.as_deref()).await?;
         delete(writer, &writer.cache.services, self.service.as_deref()).await?;
+        delete(writer, &writer.cache.cues, self.cues.as_deref()).await?;
         delete(writer, &writer.cache.budgets, self.budget.as_deref()).await
     }
 
@@ -138,6 +163,7 @@ impl Children {
         live: &Live,
         workload: &Workload,
         budget: Option<&DisruptionBudget>,
+        shelter: &Shelter,
     ) -> Result<(), Error> {
         let Writer {
             cache, identity, ..
@@ -159,11 +185,15 @@ impl Children {
             .await?;
         match budget {
             Some(budget) => {
+                let mut budget = budget.clone();
+                if shelter.closed {
+                    budget.max_unavailable = IntOrString::Int(0);
+                }
                 self.ensure(
                     writer,
                     &cache.budgets,
                     live.budget.as_deref(),
-                    &children::disruption_budget(identity, budget),
+                    &children::disruption_budget(identity, &budget, &shelter.covered),
                 )
                 .await
             }

@@ -2,6 +2,8 @@
 
 mod cache;
 mod children;
+mod cordons;
+mod doors;
 mod election;
 mod figures;
 mod guest;

@@ -35,7 +35,8 @@ pub struct Scene<'a> {
     pub link: &'a Link,
     pub group_id: &'a str,
     pub pods: &'a [PodView],
-    pub relief_pod: &'a (dyn Fn(u32) -> Option<Value> + Sync),
+    /// The pod that a step creates.
+    pub new_pod: &'a (dyn Fn(&Step) -> Option<Value> + Sync),
 }
 
 impl Steps {
@@ -110,7 +111,9 @@ impl Steps {
                         .announce(Notice::warning("SuccessorRefused", message))
                         .await;
                 }
-                (Step::CreateRelief { .. }, Err(error)) if error.is_refusal() => {
+                (Step::CreateRelief { .. } | Step::CreateStandIn { .. }, Err(error))
+                    if error.is_refusal() =>
+                {
                     self.relief_refused = Some((clock::now(), error.to_string()));
                 }
                 (_, Err(error)) if !error.is_outdated() => failure = Err(error),
@@ -129,13 +132,30 @@ async fn change_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
         Step::DeletePod { name, uid } | Step::ReplaceSuccessor { name, uid } => {
             writer.delete::<Pod, _>("delete pod", pods, name, uid).await
         }
-        Step::CreateRelief { index } => match (scene.relief_pod)(*index) {
-            Some(pod) => writer
-                .apply::<Pod, _>("create pod", pods, &pod)
-                .await
-                .map(drop),
-            None => Ok(()),
-        },
+        Step::CreateRelief { .. } => create_pod(scene, step).await,
+        Step::CreateStandIn {
+            predecessor,
+            errand,
+            ..
+        } => {
+            // If the predecessor is still there, then every later pod of its ordinal will find the cue.
+            if cue(
+                writer,
+                predecessor,
+                &errand.predecessor,
+                &errand.cue(None, ""),
+            )
+            .await?
+            {
+                create_pod(scene, step).await?;
+            }
+            Ok(())
+        }
+        Step::Cue {
+            name,
+            uid,
+            cue: text,
+        } => cue(writer, name, uid, text).await.map(drop),
         Step::OpenGate { name, uid } => {
             writer
                 .set_pod_condition("open gate", name, uid, keys::JOINED)
@@ -149,6 +169,26 @@ async fn change_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
                 .annotate_pod("set rack", name, uid, json!({keys::RACK: zone}))
                 .await
         }
+    }
+}
+
+async fn create_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
+    let writer = scene.writer;
+    if let Some(pod) = (scene.new_pod)(step) {
+        writer
+            .apply::<Pod, _>("create pod", &writer.cache.pods, &pod)
+            .await?;
+    }
+    Ok(())
+}
+
+/// Whether the pod with that UID still exists.
+async fn cue(writer: &Writer, name: &str, uid: &str, cue: &str) -> Result<bool, Error> {
+    let annotations = json!({keys::CUE: Some(cue).filter(|cue| !cue.is_empty())});
+    match writer.annotate_pod("cue", name, uid, annotations).await {
+        // A patch with another pod's UID is refused as a change of that field.
+        Err(error) if error.is_outdated() || error.code() == Some(422) => Ok(false),
+        outcome => outcome.map(|()| true),
     }
 }
 

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 
 use super::cache::{Cache, Key};
 use super::worker::Worker;
-use super::{Context, Tenure};
+use super::{Context, Tenure, cordons};
 
 type Workers = Arc<Mutex<HashMap<Key, Arc<Notify>>>>;
 
@@ -27,10 +27,17 @@ pub async fn run(context: Arc<Context>, namespaces: &[String], tenure: &Tenure) 
         scopes.push(None);
     }
     let caches: Vec<Arc<Cache>> = scopes.iter().map(|_| Arc::default()).collect();
+    let workers = Workers::default();
+    let cordons = cordons::follow(&context.client, |nodes| {
+        for cache in &caches {
+            cache.cordoned.write().clone_from(nodes);
+        }
+        workers.lock().values().for_each(|wake| wake.notify_one());
+    });
     let serving = scopes.iter().zip(&caches).map(|(scope, cache)| {
-        let (context, workers) = (&context, Workers::default());
+        let (context, workers) = (&context, &workers);
         cache.fill(&context.client, *scope, move |key| {
-            wake(context, cache, &workers, tenure, key)
+            wake(context, cache, workers, tenure, key)
         })
     });
     let readiness = async {
@@ -38,7 +45,7 @@ pub async fn run(context: Arc<Context>, namespaces: &[String], tenure: &Tenure) 
         context.telemetry.set_ready();
         tracing::info!("watching");
     };
-    tokio::join!(join_all(serving), readiness);
+    tokio::join!(join_all(serving), readiness, cordons);
 }
 
 fn wake(context: &Arc<Context>, cache: &Arc<Cache>, workers: &Workers, tenure: &Tenure, key: &Key) {

@@ -113,12 +113,16 @@ pub fn numbered_members<'a>(view: &View<'a>) -> Vec<(u32, &'a Member)> {
     let mut extras = view
         .pods
         .iter()
-        .filter_map(|pod| pod.ordinal())
+        .filter_map(|pod| pod.slot.home_ordinal())
         .max()
         .map_or(0, |last| last + 1)..;
     let mut members = vec![];
     for pod in view.pods {
-        let number = pod.ordinal().or_else(|| extras.next()).unwrap_or_default();
+        let number = pod
+            .slot
+            .home_ordinal()
+            .or_else(|| extras.next())
+            .unwrap_or_default();
         members.extend(view.members_of(pod).map(|member| (number, member)));
     }
     members.extend(extras.zip(foreign));

@@ -4,7 +4,7 @@ use super::{Fault, Input, sleep};
 use crate::api::{ConsumerGroupStatus, Phase, Protocol};
 use crate::lag::{GroupState, KafkaError};
 use crate::scaling::Hold;
-use crate::view::{Sight, View};
+use crate::view::{HandOff, Sight, View};
 use crate::workload::{Balance, Slot};
 
 /// `None` where a condition does not apply.
@@ -165,10 +165,12 @@ fn waiting(view: &View, status: &ConsumerGroupStatus, rolling: bool) -> Option<F
             None => format!("pod {} has not joined, or is not ready", pod.name),
         }),
     });
-    let replacing = status
-        .rollout
-        .as_ref()
-        .filter(|rollout| rolling && (rollout.wave.is_some() || absentee.is_none()));
+    let replacing = status.rollout.as_ref().filter(|rollout| {
+        rolling
+            && (rollout.wave.is_some()
+                || absentee.is_none()
+                || HandOff::all(view.pods).any(|it| it.is_on()))
+    });
 
     let (reason, message) = if let Some(rollout) = replacing {
         let stage = if rollout.phase == Phase::Canary {

@@ -12,6 +12,8 @@ pub mod sleep;
 mod step;
 pub mod watched;
 
+use std::collections::HashSet;
+
 use jiff::SignedDuration;
 
 pub use conditions::stalled_status;
@@ -22,9 +24,10 @@ pub use step::{Departure, Fault, Notice, Step};
 
 use crate::api::{ConsumerGroup, ConsumerGroupStatus};
 use crate::lag::KafkaError;
-use crate::rollout::{self, Situation, Target, removal};
+use crate::rollout::{self, Shelter, Situation, Target, drain, hand_off, removal};
 use crate::scaling::{Hold, Memory, Proposal};
 use crate::view::{Sight, View};
+use crate::workload::hand_off::Cues;
 use crate::workload::{Identity, Release};
 
 /// What the worker's own requests have run into.
@@ -63,12 +66,14 @@ pub struct Input<'a> {
     pub feedback: &'a Feedback,
 }
 
-/// `status` is written first. Then the StatefulSet is applied, and then the steps are taken.
+/// `status` is written first. Then the cues and the StatefulSet are applied, and then the steps are taken.
 #[derive(Debug)]
 pub struct Plan {
     pub status: ConsumerGroupStatus,
     /// `None` leaves every child as it is.
     pub workload: Option<Workload>,
+    pub cues: Cues,
+    pub shelter: Shelter,
     pub steps: Vec<Step>,
     pub notices: Vec<Notice>,
     pub took_proposal: bool,
@@ -86,6 +91,8 @@ impl Plan {
         Self {
             status: status.clone(),
             workload: None,
+            cues: Cues::new(),
+            shelter: Shelter::default(),
             steps: vec![],
             notices: vec![],
             took_proposal: false,
@@ -128,6 +135,7 @@ pub fn plan(input: &Input, target: &Result<Target, Fault>) -> Plan {
             });
             plan.status.rollout = outcome.rollout;
             plan.steps = outcome.steps;
+            plan.shelter = drain::relieve(&situation, &mut plan.steps);
             plan.notices.extend(outcome.notices);
         }
         // A spec that cannot be run changes no pod, but a group on its last good release still scales.
@@ -148,8 +156,11 @@ pub fn plan(input: &Input, target: &Result<Target, Fault>) -> Plan {
         }
     }
 
-    // Removal comes first and waits for nothing, since every other step can be waiting for it.
     let replicas = count::present(&plan.status, view).unwrap_or(0);
+    let release = target.as_ref().ok().map(|target| &target.release);
+    hand_off::tend(view, release, replicas, &mut plan);
+
+    // Removal comes first and waits for nothing, since every other step can be waiting for it.
     let wave = plan
         .status
         .rollout
@@ -170,7 +181,11 @@ pub fn plan(input: &Input, target: &Result<Target, Fault>) -> Plan {
     let main_pods = || view.pods.iter().filter(|pod| !pod.is_relief());
     let status = &mut plan.status;
     status.replicas = main_pods().count() as u32;
-    status.ready_replicas = main_pods().filter(|pod| view.is_serving(pod)).count() as u32;
+    status.ready_replicas = {
+        let serving = view.pods.iter().filter(|pod| view.is_serving(pod));
+        let ordinals: HashSet<_> = serving.filter_map(|pod| pod.slot.home_ordinal()).collect();
+        ordinals.len() as u32
+    };
     status.selector = Some(Identity::of(input.group).selector());
     status.start_seconds = view.witness.roster.start_seconds.or(status.start_seconds);
     let assessment = health::assess(input, status, target.as_ref().err(), halt, rolling);
@@ -186,8 +201,7 @@ pub fn plan(input: &Input, target: &Result<Target, Fault>) -> Plan {
 fn pod_chores<'a>(view: &'a View) -> impl Iterator<Item = Step> + 'a {
     view.live_pods().flat_map(|pod| {
         // The gate only ever opens: a pod that serves HTTP must not vanish because of Kafka.
-        let open = pod.gate_closed
-            && (view.joined_at(pod).is_some() || view.witness.sight == Sight::Blind);
+        let open = pod.gate_closed && (view.is_warm(pod) || view.witness.sight == Sight::Blind);
         let gate = open.then(|| Step::OpenGate {
             name: pod.name.clone(),
             uid: pod.uid.clone(),

@@ -3,6 +3,7 @@
 use crate::api::SpecError;
 use crate::view::PodView;
 use crate::workload::Slot;
+use crate::workload::hand_off::Errand;
 
 /// A pod's replacement has its name, so each step on a pod also gives the UID.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,18 @@ pub enum Step {
     CreateRelief {
         index: u32,
     },
+    /// `predecessor` is the name of the pod to relieve, and `cue` the stand-in's.
+    CreateStandIn {
+        ordinal: u32,
+        predecessor: String,
+        errand: Errand,
+        cue: String,
+    },
+    Cue {
+        name: String,
+        uid: String,
+        cue: String,
+    },
     OpenGate {
         name: String,
         uid: String,
@@ -31,6 +44,23 @@ pub enum Step {
 }
 
 impl Step {
+    pub fn cue(pod: &PodView, cue: &str) -> Self {
+        Self::Cue {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+            cue: cue.into(),
+        }
+    }
+
+    /// Whether it stops the pod, or begins to relieve it.
+    pub fn concerns(&self, pod: &PodView) -> bool {
+        match self {
+            Self::DeletePod { uid, .. } => *uid == pod.uid,
+            Self::CreateStandIn { errand, .. } => errand.predecessor == pod.uid,
+            _ => false,
+        }
+    }
+
     pub fn delete(pod: &PodView) -> Self {
         Self::DeletePod {
             name: pod.name.clone(),

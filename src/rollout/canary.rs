@@ -8,6 +8,7 @@ use super::Situation;
 use super::census::Census;
 use crate::api::RolloutStatus;
 use crate::view::{PodView, Sight, Stuck, Track, View};
+use crate::workload::hand_off::GO;
 
 /// A pod that dies on its first messages should get the time to.
 const SOAK: SignedDuration = SignedDuration::from_secs(3);
@@ -82,7 +83,13 @@ fn judge_pod(
         }
         _ => Verdict::Passed,
     };
+    // A stand-in that has been given its turn has no more starting to do, and nobody else reads.
     let deadline = view.spec.rollout.progress_deadline.0;
+    let deadline = if pod.turn.cue == GO && view.answers(pod) && view.joined_at(pod).is_none() {
+        deadline.min(view.spec.client.session_timeout.0)
+    } else {
+        deadline
+    };
     if verdict != Verdict::Waiting
         || view.since(
             view.joined_at(pod)

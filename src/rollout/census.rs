@@ -1,6 +1,6 @@
 //! The pods, sorted by how they stand to the release being rolled out.
 
-use crate::view::{PodView, View};
+use crate::view::{HandOff, PodView, View};
 use crate::workload::{Release, Slot};
 
 pub struct Census<'a> {
@@ -11,9 +11,11 @@ pub struct Census<'a> {
     pub relief: Vec<&'a PodView>,
     /// With those that are of no more use for another reason.
     pub outdated_relief: Vec<&'a PodView>,
+    /// Stand-ins on the release.
+    pub stand_ins: Vec<&'a PodView>,
     /// Ordinals whose pod is on its way out, or not there yet.
     pub vacant: Vec<u32>,
-    /// Main pods on a silent node. No step waits for them, and each gets a relief pod.
+    /// Main pods and stand-ins on a silent node. No step waits for them, and each gets a relief pod.
     pub stranded: Vec<&'a PodView>,
     /// Whether pods that will not come back are still stopping.
     pub has_leavers: bool,
@@ -26,6 +28,7 @@ impl<'a> Census<'a> {
             outdated: vec![],
             relief: vec![],
             outdated_relief: vec![],
+            stand_ins: vec![],
             vacant: vec![],
             stranded: vec![],
             has_leavers: false,
@@ -40,11 +43,23 @@ impl<'a> Census<'a> {
                 _ => census.vacant.push(ordinal),
             }
         }
-        for pod in view
-            .pods
-            .iter()
-            .filter(|pod| pod.ordinal().is_none_or(|ordinal| ordinal >= replicas))
-        {
+        for hand_off in HandOff::all(view.pods).filter(|it| it.ordinal < replicas) {
+            let pod = hand_off.stand_in;
+            if view.is_stranded(pod) {
+                let is_missed = !hand_off.predecessor_reads()
+                    && !hand_off
+                        .main
+                        .is_some_and(|main| view.is_stranded(main) || view.is_serving(main));
+                census.stranded.extend(is_missed.then_some(pod));
+            } else if hand_off.is_on() && is_current(view, release, pod) {
+                census.stand_ins.push(pod);
+            }
+        }
+        for pod in view.pods.iter().filter(|pod| match pod.slot {
+            Slot::Main(ordinal) => ordinal >= replicas,
+            Slot::Relief(_) => true,
+            Slot::StandIn(_) => false,
+        }) {
             if view.is_stranded(pod) {
                 census
                     .outdated_relief
@@ -62,7 +77,11 @@ impl<'a> Census<'a> {
 
     /// The pods that run the release.
     pub fn new_pods(&self) -> impl Iterator<Item = &'a PodView> {
-        self.updated.iter().chain(&self.relief).copied()
+        self.updated
+            .iter()
+            .chain(&self.relief)
+            .chain(&self.stand_ins)
+            .copied()
     }
 }
 

@@ -3,6 +3,8 @@
 mod advance;
 mod canary;
 mod census;
+pub mod drain;
+pub mod hand_off;
 mod machine;
 mod record;
 mod relief;
@@ -12,4 +14,5 @@ mod target;
 mod waves;
 
 pub use advance::{Situation, advance};
+pub use drain::Shelter;
 pub use target::{Target, foreign_assignor, target};

@@ -36,7 +36,7 @@ fn revision_of_target(situation: &Situation) -> Option<String> {
 
 pub fn begin(situation: &Situation, census: &Census, notices: &mut Vec<Notice>) -> RolloutStatus {
     let Situation { view, target, .. } = situation;
-    let (strategy, strategy_reason) = strategy::choose(situation);
+    let (strategy, strategy_reason) = strategy::choose(situation, None);
     if !census.outdated.is_empty() && target.failure.is_none() {
         let message = format!(
             "Replacing {} pods, {strategy:?}: {strategy_reason}",
@@ -61,6 +61,8 @@ pub fn begin(situation: &Situation, census: &Census, notices: &mut Vec<Notice>) 
         proven: target.failure.is_some() || (is_last_good && census.outdated.is_empty()),
         began_unsettled: view.witness.unsettled_since.is_some(),
         no_room: false,
+        no_hand_off: false,
+        crashes: vec![],
         forced_rebalances: 0,
         excused: vec![],
         wave: None,

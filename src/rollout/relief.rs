@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use super::Situation;
 use super::census::Census;
 use crate::plan::Step;
-use crate::view::{PodView, Stuck};
+use crate::view::{PodView, Stuck, View};
 use crate::workload::Slot;
 
 /// Time for a node autoscaler to make room.
@@ -67,22 +67,28 @@ pub fn provide(situation: &Situation, census: &Census, surge: usize) -> Vec<Step
     created.chain(deleted).collect()
 }
 
+pub fn room_patience(view: &View) -> SignedDuration {
+    ROOM_PATIENCE.min(view.spec.rollout.progress_deadline.0 / 2)
+}
+
+/// Says so if the pod has waited too long for a node.
+pub fn lack_of_place(view: &View, pod: &PodView) -> Option<String> {
+    let stuck = pod.stuck.as_ref()?;
+    (matches!(stuck, Stuck::Unschedulable(_)) && view.since(pod.created) > room_patience(view))
+        .then(|| format!("pod {} {stuck}", pod.name))
+}
+
 /// Why no more relief pods can be expected to join, if so.
 pub fn lack_of_room(situation: &Situation, census: &Census) -> Option<String> {
     let view = &situation.view;
     let deadline = view.spec.rollout.progress_deadline.0;
-    let mut late = census
-        .relief
-        .iter()
+    let mut late = (census.relief.iter())
         .filter(|pod| !view.is_serving(pod))
-        .map(|pod| match &pod.stuck {
-            Some(stuck @ Stuck::Unschedulable(_))
-                if view.since(pod.created) > ROOM_PATIENCE.min(deadline / 2) =>
-            {
-                Some(format!("pod {} {stuck}", pod.name))
-            }
-            _ => (view.since(pod.created) > deadline * 2)
-                .then(|| format!("pod {} has not joined", pod.name)),
+        .map(|pod| {
+            lack_of_place(view, pod).or_else(|| {
+                (view.since(pod.created) > deadline * 2)
+                    .then(|| format!("pod {} has not joined", pod.name))
+            })
         });
     match late.next() {
         Some(first) => first.filter(|_| late.all(|why| why.is_some())),

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use crate::api::{RequestedStrategy, Wave};
 use crate::plan::{Departure, Step};
-use crate::view::{Entry, PodView, Stuck, View};
+use crate::view::{Entry, HandOff, PodView, Stuck, View};
 use crate::workload::Slot;
 
 /// Pods told to stop together end a moment apart, and one request makes one rebalance.
@@ -53,7 +53,7 @@ pub fn propose(view: &View, replicas: u32, wave: Option<&Wave>) -> Option<Step> 
 pub fn refused_successor<'a>(view: &View<'a>) -> Option<&'a PodView> {
     view.membership()?;
     view.live_pods()
-        .filter(|pod| view.joined_at(pod).is_none())
+        .filter(|pod| view.joined_at(pod).is_none() && pod.turn.cue.is_empty())
         .find(|pod| {
             view.witness
                 .roster
@@ -76,11 +76,22 @@ fn why_remove(
     replicas: u32,
     wave: Option<&Wave>,
 ) -> Option<&'static str> {
-    let pod = view
-        .pod(entry.seat.slot)
-        .filter(|pod| pod.deleted.is_none());
+    let home = entry.seat.slot.home();
+    let main = view.pod(home).filter(|pod| pod.deleted.is_none());
+    let hand_off = home
+        .home_ordinal()
+        .and_then(|it| HandOff::at(view.pods, it));
+    let stand_in = hand_off.filter(HandOff::is_on).map(|it| it.stand_in);
+    let pod = stand_in
+        .filter(|pod| view.joined_at(pod).is_some())
+        .or(main);
+    let is_retired = (view.status.retirees.iter()).any(|it| it.members.contains(&entry.member.id));
+    let is_handed_on = main
+        .into_iter()
+        .chain(stand_in)
+        .any(|next| next.is_running() && (is_retired || view.answers(next)));
     let wanted = match entry.seat.slot {
-        Slot::Main(ordinal) => ordinal < replicas,
+        Slot::Main(ordinal) | Slot::StandIn(ordinal) => ordinal < replicas,
         Slot::Relief(_) => pod.is_some(),
     };
     let wave = wave.filter(|wave| {
@@ -102,6 +113,8 @@ fn why_remove(
                 .any(|old| old.members.contains(&entry.member.id))
     }) {
         Some("its pod is being replaced")
+    } else if is_handed_on && absence < TAKEOVER_WAIT {
+        None
     } else if pod.is_some_and(|pod| pod.stuck.is_some()) {
         Some("its pod cannot run")
     } else if let Some(joined) = pod.and_then(|pod| view.joined_at(pod)) {

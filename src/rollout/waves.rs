@@ -100,6 +100,6 @@ pub fn wave_of(situation: &Situation, strategy: Strategy, pods: &[&PodView]) -> 
     };
     Wave {
         pods: pods.iter().filter_map(entry).collect(),
-        remove_members: strategy != Strategy::InPlace || !succeeded,
+        remove_members: !matches!(strategy, Strategy::InPlace | Strategy::HandOff) || !succeeded,
     }
 }

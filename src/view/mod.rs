@@ -1,6 +1,7 @@
 //! What is known of one group at one moment, from Kubernetes and Kafka together. No I/O.
 
 mod guest;
+mod hand_off;
 mod pod;
 mod progress;
 mod roster;
@@ -11,6 +12,9 @@ mod witness;
 use jiff::{SignedDuration, Timestamp};
 
 pub use guest::{Guest, GuestPod};
+#[cfg(test)]
+pub use hand_off::Turn;
+pub use hand_off::{Door, HandOff};
 #[cfg(test)]
 pub use pod::Process;
 pub use pod::{PodView, Stuck};
@@ -55,10 +59,7 @@ impl<'a> View<'a> {
     }
 
     pub fn pod(&self, slot: Slot) -> Option<&'a PodView> {
-        self.pods
-            .binary_search_by_key(&slot, |pod| pod.slot)
-            .ok()
-            .map(|index| &self.pods[index])
+        PodView::find(self.pods, slot)
     }
 
     /// The pods that are not on their way out.

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition, PodStatus};
 use kube::ResourceExt;
 
+use super::hand_off::Turn;
 use crate::workload::{Balance, Slot, keys};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +16,7 @@ pub struct PodView {
     /// The end of its grace period, once it has been told to stop.
     pub deleted: Option<Timestamp>,
     pub ip: Option<String>,
+    pub node: Option<String>,
     pub release: String,
     pub revision: Option<String>,
     pub restarted_at: Option<String>,
@@ -30,6 +32,7 @@ pub struct PodView {
     pub gate_closed: bool,
     /// Its node, while it waits to be told that node's zone.
     pub awaits_rack_of: Option<String>,
+    pub turn: Turn,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,7 +58,10 @@ impl PodView {
         let label = |key| pod.labels().get(key);
         let annotation = |key| pod.annotations().get(key);
         let slot = match label(keys::ROLE)?.as_str() {
-            keys::RELIEF => Slot::Relief(label(keys::RELIEF_INDEX)?.parse().ok()?),
+            keys::RELIEF => match label(keys::STANDS_IN_FOR) {
+                Some(ordinal) => Slot::StandIn(ordinal.parse().ok()?),
+                None => Slot::Relief(label(keys::RELIEF_INDEX)?.parse().ok()?),
+            },
             _ => Slot::Main(label(keys::POD_INDEX)?.parse().ok()?),
         };
         let (spec, no_status) = (pod.spec.as_ref()?, PodStatus::default());
@@ -98,6 +104,8 @@ impl PodView {
             created: pod.creation_timestamp()?.0,
             deleted: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
             ip: status.pod_ip.clone(),
+            node: spec.node_name.clone(),
+            turn: Turn::of(pod, status),
             release: annotation(keys::RELEASE)?.clone(),
             revision: label(keys::REVISION).cloned(),
             restarted_at: annotation(keys::RESTARTED_AT).cloned(),
@@ -118,10 +126,20 @@ impl PodView {
         })
     }
 
+    /// `pods` are sorted by slot.
+    pub fn find(pods: &[Self], slot: Slot) -> Option<&Self> {
+        let index = pods.binary_search_by_key(&slot, |pod| pod.slot).ok()?;
+        Some(&pods[index])
+    }
+
+    pub fn restarts(&self) -> i32 {
+        self.processes.iter().map(|process| process.restarts).sum()
+    }
+
     pub fn ordinal(&self) -> Option<u32> {
         match self.slot {
             Slot::Main(ordinal) => Some(ordinal),
-            Slot::Relief(_) => None,
+            Slot::Relief(_) | Slot::StandIn(_) => None,
         }
     }
 

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::PodView;
-use crate::api::Wave;
+use super::{HandOff, PodView};
+use crate::api::ConsumerGroupStatus;
 use crate::lag::{Member, Membership};
 use crate::plan::Departure;
 use crate::workload::{Identity, Seat, Slot};
@@ -93,6 +93,8 @@ pub struct Roster {
     removals: HashMap<String, Option<Run>>,
     /// The UID of the last pod in each slot that has had a member.
     started: HashMap<Slot, String>,
+    /// The UID of the last pod in each slot that may have waited for its turn.
+    waited: HashMap<Slot, String>,
     freed: HashMap<Slot, Timestamp>,
     read_at: Option<Timestamp>,
 }
@@ -106,14 +108,14 @@ impl Roster {
         self.slots.get(&slot).into_iter().flatten()
     }
 
-    /// Takes in a new description of the group. `wave` tells, after a restart of the operator,
+    /// Takes in a new description of the group. `status` tells, after a restart of the operator,
     /// which members belong to pods that have since been replaced.
     pub(super) fn enrol(
         &mut self,
         identity: &Identity,
         group: &Membership,
         pods: &[PodView],
-        wave: Option<&Wave>,
+        status: &ConsumerGroupStatus,
         now: Timestamp,
     ) {
         let watched = self
@@ -127,8 +129,10 @@ impl Roster {
             .map(|entry| (entry.member.id.as_str(), entry))
             .collect();
         let by_slot = by_slot(pods);
-        let retired: HashSet<&String> = wave
+        let retired: HashSet<&String> = status
+            .rollout
             .iter()
+            .flat_map(|rollout| &rollout.wave)
             .flat_map(|wave| &wave.pods)
             .filter(|old| {
                 by_slot
@@ -151,7 +155,9 @@ impl Roster {
                         continue;
                     };
                     self.freed.remove(&entry.seat.slot);
-                    entry.ended = retired.contains(&member.id).then_some(now);
+                    let maker = maker_of(&entry, pods, status);
+                    entry.seat.slot = maker.unwrap_or(entry.seat.slot);
+                    entry.ended = (maker.is_none() || retired.contains(&member.id)).then_some(now);
                     let latest = Run::latest(by_slot.get(&entry.seat.slot).copied(), entry.seat)
                         .map(|(run, _)| run);
                     let mut elders = before
@@ -171,14 +177,10 @@ impl Roster {
                                 != Some(&pod.uid);
                         if entry.is_first_of_its_pod
                             && watched
-                            && pod.processes.iter().all(|process| process.restarts == 0)
+                            && pod.restarts() == 0
+                            && self.waited.get(&pod.slot) != Some(&pod.uid)
                         {
-                            self.start_seconds = now
-                                .duration_since(pod.created)
-                                .as_secs()
-                                .max(1)
-                                .try_into()
-                                .ok();
+                            self.note_start(pod, now);
                         }
                     }
                     entry
@@ -188,8 +190,16 @@ impl Roster {
         }
     }
 
+    pub(super) fn note_start(&mut self, pod: &PodView, started: Timestamp) {
+        let seconds = started.duration_since(pod.created).as_secs().max(1);
+        self.start_seconds = seconds.try_into().ok();
+    }
+
     /// Binds members to the runs that are up, and notes the runs that have ended.
     pub(super) fn follow(&mut self, pods: &[PodView], now: Timestamp) {
+        let cued = pods.iter().filter(|pod| !pod.turn.cue.is_empty());
+        self.waited
+            .extend(cued.map(|pod| (pod.slot, pod.uid.clone())));
         let by_slot = by_slot(pods);
         for entry in self
             .slots
@@ -239,7 +249,7 @@ impl Roster {
             }
             entry.dismissed = true;
             if departure.unless_released && entry.run.is_some() {
-                self.freed.insert(departure.slot, now);
+                self.freed.insert(departure.slot.home(), now);
             }
             let latest = Run::latest(by_slot.get(&departure.slot).copied(), entry.seat);
             self.removals
@@ -255,6 +265,22 @@ impl Roster {
 
 fn by_slot(pods: &[PodView]) -> HashMap<Slot, &PodView> {
     pods.iter().map(|pod| (pod.slot, pod)).collect()
+}
+
+/// A stand-in shares its ids with a main pod, so which of them made a member follows from whose turn
+/// it is. `None` if that pod is gone.
+fn maker_of(entry: &Entry, pods: &[PodView], status: &ConsumerGroupStatus) -> Option<Slot> {
+    let mut retirees = status.retirees.iter();
+    if let Some(retiree) = retirees.find(|it| it.members.contains(&entry.member.id)) {
+        return Some(pods.iter().find(|pod| pod.uid == retiree.uid)?.slot);
+    }
+    let hand_off = entry
+        .seat
+        .slot
+        .home_ordinal()
+        .and_then(|ordinal| HandOff::at(pods, ordinal));
+    let turn = hand_off.filter(|it| it.stand_in.deleted.is_none() && !it.predecessor_reads());
+    Some(turn.map_or(entry.seat.slot, |it| it.stand_in.slot))
 }
 
 fn report_lag(pod: Option<&PodView>) -> SignedDuration {
@@ -334,7 +360,13 @@ mod tests {
             members: vec![member],
         };
         let mut roster = Roster::default();
-        roster.enrol(&identity(), &group, &pod("Pending"), None, now);
+        roster.enrol(
+            &identity(),
+            &group,
+            &pod("Pending"),
+            &Default::default(),
+            now,
+        );
 
         roster.follow(&pod("Pending"), now);
         assert_eq!(roster.entries().next().unwrap().ended, None);

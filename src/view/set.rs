@@ -14,6 +14,8 @@ pub struct SetView {
     /// and the StatefulSet controller has seen it: before that, a deleted pod could come back wrong.
     pub revision: Option<String>,
     pub restarted_at: Option<String>,
+    /// Whether pods of its template wait for their cue.
+    pub hands_off: bool,
     pub helper_image: Option<String>,
     /// The digest of its `volumeClaimTemplates`.
     pub claims: Option<String>,
@@ -47,6 +49,7 @@ impl SetView {
             release: pod_annotation(keys::RELEASE).unwrap_or_default(),
             revision: observed.and_then(|status| status.update_revision.clone()),
             restarted_at: pod_annotation(keys::RESTARTED_AT),
+            hands_off: pod_annotation(keys::HANDS_OFF).is_some(),
             helper_image: init_containers
                 .filter(|container| container.name == keys::RACK_CONTAINER)
                 .find_map(|container| container.image.clone()),

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::hand_off::Backstage;
 use super::progress::Progress;
 use super::{PodView, Roster};
-use crate::api::Wave;
+use crate::api::ConsumerGroupStatus;
 use crate::lag::{
     GroupState, Membership, Offsets, PartitionId, PartitionOffsets, Position, Reading,
 };
@@ -37,6 +38,7 @@ pub enum Sight {
 pub struct Witness {
     pub roster: Roster,
     pub progress: Progress,
+    pub backstage: Backstage,
     pub sight: Sight,
     pub reading: Option<Arc<Reading>>,
     /// Since when the group has rebalanced, with no pod of ours to account for it.
@@ -56,6 +58,7 @@ impl Witness {
         Self {
             roster: Roster::default(),
             progress: Progress::default(),
+            backstage: Backstage::default(),
             sight: Sight::Pending,
             reading: None,
             unsettled_since: None,
@@ -124,9 +127,10 @@ impl Witness {
         identity: &Identity,
         reading: Option<Arc<Reading>>,
         pods: &[PodView],
-        wave: Option<&Wave>,
+        status: &ConsumerGroupStatus,
         now: Timestamp,
     ) {
+        self.backstage.forget_all_but(pods);
         // Ends first: a member in the new reading may already be the successor's.
         self.roster.follow(pods, now);
         let is_new = reading.as_ref().map(Arc::as_ptr) != self.reading.as_ref().map(Arc::as_ptr);
@@ -135,7 +139,7 @@ impl Witness {
             .filter(|_| is_new)
             .map(|reading| (reading, &reading.membership))
         {
-            self.roster.enrol(identity, group, pods, wave, now);
+            self.roster.enrol(identity, group, pods, status, now);
             self.roster.follow(pods, now);
             if let Ok(offsets) = &reading.offsets {
                 self.progress.record(group, offsets);

@@ -50,9 +50,16 @@ pub fn service(identity: &Identity) -> Value {
     )
 }
 
-pub fn disruption_budget(identity: &Identity, budget: &DisruptionBudget) -> Value {
+/// The pods of the `exempt` ordinals may be evicted at any time.
+pub fn disruption_budget(identity: &Identity, budget: &DisruptionBudget, exempt: &[u32]) -> Value {
+    let mut selector = main_pods(identity);
+    if !exempt.is_empty() {
+        let values: Vec<_> = exempt.iter().map(u32::to_string).collect();
+        selector["matchExpressions"] =
+            json!([{"key": keys::POD_INDEX, "operator": "NotIn", "values": values}]);
+    }
     let spec = json!({
-        "selector": main_pods(identity),
+        "selector": selector,
         "maxUnavailable": budget.max_unavailable,
         // Otherwise a pod that is already broken blocks a drain.
         "unhealthyPodEvictionPolicy": "AlwaysAllow",
@@ -73,6 +80,22 @@ pub fn relief_pod(
     index: u32,
     restarted_at: Option<&str>,
 ) -> Value {
+    let (name, slot) = (
+        identity.relief_pod(index),
+        format!("{}{index}", keys::RELIEF),
+    );
+    let mut pod = extra_pod(identity, release, (&name, &slot), restarted_at);
+    pod["metadata"]["labels"][keys::RELIEF_INDEX] = index.to_string().into();
+    pod
+}
+
+/// `slot` is as its instance ids spell it.
+pub(super) fn extra_pod(
+    identity: &Identity,
+    release: &Release,
+    (name, slot): (&str, &str),
+    restarted_at: Option<&str>,
+) -> Value {
     let mut template = release.template.clone();
     let variables = template
         .spec
@@ -80,7 +103,7 @@ pub fn relief_pod(
         .iter_mut()
         .flat_map(|container| &mut container.env);
     for variable in variables.filter(|variable| variable.name == SLOT_VARIABLE) {
-        *variable = EnvVar::new(SLOT_VARIABLE, format!("{}{index}", keys::RELIEF));
+        *variable = EnvVar::new(SLOT_VARIABLE, slot);
     }
     // As in a StatefulSet, a claim displaces a volume of the same name. This one lasts as long as the pod.
     for claim in &release.claims {
@@ -96,15 +119,12 @@ pub fn relief_pod(
     let mut annotations = template.metadata.annotations;
     annotations.extend(restarted_at.map(|time| (keys::RESTARTED_AT.into(), time.into())));
     let mut labels = template.metadata.labels;
-    labels.extend([
-        (keys::ROLE.into(), keys::RELIEF.into()),
-        (keys::RELIEF_INDEX.into(), index.to_string()),
-    ]);
+    labels.insert(keys::ROLE.into(), keys::RELIEF.into());
 
     let mut pod = child(
         identity,
         ("v1", "Pod"),
-        &identity.relief_pod(index),
+        name,
         json!(annotations),
         json!(template.spec),
     );
@@ -116,7 +136,7 @@ fn main_pods(identity: &Identity) -> Value {
     json!({"matchLabels": {keys::GROUP: identity.name, keys::ROLE: keys::MAIN}})
 }
 
-fn child(
+pub(super) fn child(
     identity: &Identity,
     (api_version, kind): (&str, &str),
     name: &str,

@@ -13,6 +13,22 @@ use crate::api::ConsumerGroup;
 pub enum Slot {
     Main(u32),
     Relief(u32),
+    /// A relief pod with the instance ids of this ordinal.
+    StandIn(u32),
+}
+
+impl Slot {
+    /// The slot whose instance ids are used in this one.
+    pub fn home(self) -> Self {
+        self.home_ordinal().map_or(self, Self::Main)
+    }
+
+    pub fn home_ordinal(self) -> Option<u32> {
+        match self {
+            Self::Main(ordinal) | Self::StandIn(ordinal) => Some(ordinal),
+            Self::Relief(_) => None,
+        }
+    }
 }
 
 /// One consuming container in a slot.
@@ -49,6 +65,14 @@ impl Identity {
 
     pub fn relief_pod(&self, index: u32) -> String {
         format!("{}-relief-{index}-{}", self.name, self.token)
+    }
+
+    pub fn stand_in(&self, ordinal: u32) -> String {
+        format!("{}-{ordinal}-relief-{}", self.name, self.token)
+    }
+
+    pub fn cues(&self) -> String {
+        format!("{}-hand-off-{}", self.name, self.token)
     }
 
     pub fn selector(&self) -> String {

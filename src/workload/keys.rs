@@ -8,6 +8,8 @@ pub const MAIN: &str = "main";
 pub const RELIEF: &str = "relief";
 /// Label: a relief pod's number.
 pub const RELIEF_INDEX: &str = "evenkeel.dev/relief-index";
+/// Label, in its place: the ordinal whose instance ids a relief pod shares.
+pub const STANDS_IN_FOR: &str = "evenkeel.dev/stands-in-for";
 /// Label from the StatefulSet controller: the pod's ordinal.
 pub const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
 /// Label from the StatefulSet controller: the revision that the pod was made from.
@@ -21,6 +23,12 @@ pub const BALANCE: &str = "evenkeel.dev/balance";
 pub const CONSUMERS: &str = "evenkeel.dev/consumers";
 /// Pod annotation: the zone of its node.
 pub const RACK: &str = "evenkeel.dev/rack";
+/// Pod annotation: present if its consumers wait for their cue.
+pub const HANDS_OFF: &str = "evenkeel.dev/hands-off";
+/// Pod annotation: what its consumers are to wait for.
+pub const CUE: &str = "evenkeel.dev/cue";
+/// Pod annotation: what a stand-in was made for, as JSON.
+pub const ERRAND: &str = "evenkeel.dev/errand";
 /// Pod annotation from `kubectl rollout restart`.
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 /// StatefulSet annotation: the last release that worked, as JSON.

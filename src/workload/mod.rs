@@ -2,6 +2,7 @@
 
 mod balance;
 pub mod children;
+pub mod hand_off;
 mod identity;
 pub mod keys;
 mod release;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::settings::{self, SLOT_VARIABLE};
-use super::{Balance, Identity, digest, keys, variables};
+use super::{Balance, Identity, digest, hand_off, keys, variables};
 use crate::api::{ConsumerGroupSpec, PodTemplate, SpecError, VolumeClaimTemplate};
 
 /// Stored on the StatefulSet under [`keys::LAST_GOOD`], so its format is a stored one.
@@ -57,6 +57,9 @@ impl Release {
                     &settings::properties(spec, &balance, &member_name)?,
                 )?;
             }
+        }
+        if balance.static_membership && hand_off::obstacle(spec).is_none() {
+            hand_off::equip(&mut template, identity, &consumers);
         }
         // A Service named `kafka` would otherwise add KAFKA_PORT, which clients take for a property.
         template

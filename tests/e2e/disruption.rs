@@ -6,8 +6,9 @@ use serde_json::json;
 use crate::harness::cluster::{BUDGET, NODE, Objects, POD, main_and_spare_node};
 use crate::harness::command::{run, script};
 use crate::harness::membership::Protocol;
+use crate::harness::now;
 use crate::harness::scenario::{NAME, Scenario};
-use crate::setup::{assert_mentions, group};
+use crate::setup::{assert_mentions, group, handing_off};
 
 under_both_protocols!(a_node_drain_causes_no_rebalance);
 
@@ -70,6 +71,47 @@ fn a_node_drain_causes_no_rebalance(protocol: Protocol) {
     );
     assert_eq!(it.rebalances(), rebalances);
     it.assert_each_message_processed_once();
+}
+
+/// The first group's budget lets no eviction through. The second's is closed only once the operator
+/// has seen the cordon, so its node is cordoned first.
+#[test]
+fn a_drain_by_hand_off_causes_neither_a_rebalance_nor_a_wait() {
+    const START: u64 = 8;
+    let node = SpareNode::take();
+    let mut groups = [(Protocol::Classic, 0), (Protocol::Consumer, 1)].map(|(protocol, budget)| {
+        let budget = json!({"maxUnavailable": budget});
+        handing_off(protocol).with(json!({"replicas": 2, "disruptionBudget": budget}))
+    });
+    for it in &mut groups {
+        it.deploy(it.app("v1").starting_in(START).preferring_node(node.name));
+    }
+    groups.iter().for_each(|it| it.wait_settled("v1", 2));
+    let (began, rebalances) = (now(), groups.each_ref().map(Scenario::rebalances));
+    let it = &groups[1];
+
+    it.kubectl(&format!("cordon {}", node.name));
+    it.wait("the budget to close", || {
+        it.objects(BUDGET).get(NAME).unwrap()["spec"]["maxUnavailable"] == 0
+    });
+    it.kubectl(&format!(
+        "drain {} --ignore-daemonsets --force --timeout=180s",
+        node.name
+    ));
+
+    for (it, rebalances) in groups.iter().zip(rebalances) {
+        it.wait_settled("v1", 2);
+        let pods = it.pods.current();
+        assert!(pods.iter().all(|pod| pod["spec"]["nodeName"] != node.name));
+        assert_eq!(it.rebalances(), rebalances);
+        assert!(it.longest_gap(began) < START as f64);
+        it.assert_one_reader_for_each_id();
+        it.assert_each_message_processed_once();
+    }
+    assert_eq!(
+        it.objects(BUDGET).get(NAME).unwrap()["spec"]["maxUnavailable"],
+        1
+    );
 }
 
 #[test]

@@ -7,11 +7,12 @@ use crate::harness::membership::Protocol;
 use crate::harness::operator::Operator;
 use crate::harness::scenario::Scenario;
 use crate::harness::{measures, now};
-use crate::setup::{group, strategy};
+use crate::setup::{group, handing_off, strategy};
 
 under_both_protocols!(
     an_in_place_rollout_finishes_the_same_way,
     a_surge_finishes_the_same_way,
+    a_hand_off_finishes_the_same_way,
     a_scale_in_finishes_the_same_way,
     a_bad_release_is_still_taken_back,
 );
@@ -57,6 +58,41 @@ fn a_surge_finishes_the_same_way(protocol: Protocol) {
     roll_twice(&mut it, &operator);
 
     operator.assert_was_killed_after(&["create pod", "delete pod", "remove members"]);
+}
+
+fn a_hand_off_finishes_the_same_way(protocol: Protocol) {
+    let (mut it, operator) = started(handing_off(protocol).with(json!({"replicas": 2})));
+    let rebalances = it.rebalances();
+
+    roll_twice(&mut it, &operator);
+
+    operator.assert_was_killed_after(&["status", "cues", "cue", "create pod", "delete pod"]);
+    assert_eq!(it.rebalances(), rebalances);
+    it.assert_one_reader_for_each_id();
+}
+
+#[test]
+fn a_hand_off_ends_by_itself_when_the_operator_is_gone() {
+    let spec = json!({"replicas": 1, "rollout": {"progressDeadline": "12s"}});
+    let (mut it, operator) = started(handing_off(Protocol::Classic).with(spec));
+    let rebalances = it.rebalances();
+    it.deploy(it.app("v2"));
+    it.wait("the stand-in to read", || {
+        it.journal
+            .count(|run| run.release == "v2" && !run.owned.is_empty())
+            == 1
+    });
+
+    drop(operator);
+
+    it.wait("the main pod to read again", || {
+        it.journal
+            .count(|run| run.pod == "app-0" && !run.reading.is_empty())
+            == 1
+    });
+    assert_eq!(it.rebalances(), rebalances);
+    it.assert_one_reader_for_each_id();
+    it.assert_each_message_processed_once();
 }
 
 fn a_scale_in_finishes_the_same_way(protocol: Protocol) {

@@ -34,6 +34,7 @@ mod disruption;
 mod faults;
 mod floors;
 mod gitops;
+mod hand_off;
 mod membership;
 mod neighbours;
 mod removal;

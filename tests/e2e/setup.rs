@@ -7,6 +7,7 @@ use crate::harness::broker::Broker;
 use crate::harness::cluster::{NODE, Objects, main_and_spare_node};
 use crate::harness::membership::Protocol;
 use crate::harness::scenario::Scenario;
+use crate::harness::{Millis, measures, seconds};
 use crate::pacing::wait_for_spare_cpu;
 
 pub const PARTITIONS: i32 = 6;
@@ -26,7 +27,32 @@ pub fn strategy(name: &str) -> Value {
     json!({"rollout": {"strategy": name}})
 }
 
+/// Three pods whose client waits for its turn, so that `Auto` hands off.
+pub fn handing_off(protocol: Protocol) -> Scenario {
+    group(protocol).with(json!({"client": {"handOff": true}}))
+}
+
 impl Scenario {
+    #[track_caller]
+    pub fn assert_one_reader_for_each_id(&self) {
+        let runs = self.journal.runs();
+        let doubles = measures::double_readers(&runs);
+        let fenced = runs.iter().filter(|run| run.said("\"fatal\"")).count();
+        drop(runs);
+        assert_eq!((doubles, fenced), (vec![], 0));
+    }
+
+    /// The longest that a partition has gone unread since then.
+    pub fn longest_gap(&self, since: Millis) -> f64 {
+        let gaps = measures::gaps(&self.journal.runs(), since..);
+        seconds(
+            gaps.iter()
+                .map(|gap| gap.end - gap.start)
+                .max()
+                .unwrap_or(0),
+        )
+    }
+
     /// Deploys the release `v1` and waits for it.
     #[track_caller]
     pub fn started(self) -> Self {

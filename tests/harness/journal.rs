@@ -150,12 +150,16 @@ impl Journal {
 
     /// Sends SIGKILL to the pod's consumer.
     pub fn kill(&self, pod: &str) {
+        self.signal(pod, "KILL");
+    }
+
+    pub fn signal(&self, pod: &str, signal: &str) {
         let runs = self.runs();
         let run = runs
             .iter()
             .rfind(|run| run.pod == pod && run.is_live())
             .expect("no such run");
-        writeln!(&run.connection, "KILL").unwrap();
+        writeln!(&run.connection, "{signal}").unwrap();
     }
 }
 

@@ -105,3 +105,20 @@ pub fn stall_after_last_exit(runs: &[Run], span: impl RangeBounds<Millis>) -> Mi
         .expect("nothing was released")
         - last_exit
 }
+
+/// The pairs of pods whose processes held partitions under one instance id at the same time.
+pub fn double_readers(runs: &[Run]) -> Vec<(String, String)> {
+    let mut tenures: Vec<_> = (runs.iter())
+        .filter_map(|run| {
+            let until = run.released.last().filter(|_| run.owned.is_empty());
+            let until = until.map_or(Millis::MAX, |(at, _)| *at);
+            Some((&run.identity, run.assigned.first()?.0, until, &run.pod))
+        })
+        .collect();
+    tenures.sort();
+    let pairs = tenures.iter().zip(tenures.iter().skip(1));
+    pairs
+        .filter(|(one, next)| one.0 == next.0 && next.1 < one.2)
+        .map(|(one, next)| (one.3.clone(), next.3.clone()))
+        .collect()
+}

@@ -36,6 +36,10 @@
 - apiGroups: [""]
   resources: [pods/status]
   verbs: [patch]
+# Each group that hands off has one, which tells pods when to wait.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch, create, patch, delete]
 # A rollback checks that what the old template names still exists. It asks only for metadata.
 - apiGroups: [""]
   resources: [configmaps, secrets]
@@ -59,7 +63,7 @@
 {{- define "evenkeel.nodeRules" -}}
 - apiGroups: [""]
   resources: [nodes]
-  verbs: [get]
+  verbs: [get, list, watch]
 {{- end }}
 
 {{/* A role and its binding to the operator: in .namespace, or cluster-wide without one. */}}

@@ -16,6 +16,7 @@ use tracing::Instrument;
 
 use super::cache::{Cache, Guarded, Key};
 use super::children::{Children, Live};
+use super::doors::Doors;
 use super::guest::Guests;
 use super::link::{Address, Link};
 use super::steps::Steps;
@@ -46,6 +47,7 @@ pub struct Worker {
     witness: Witness,
     decider: Decider,
     children: Children,
+    doors: Doors,
     guests: Guests,
     vetting: Vetting,
     steps: Steps,
@@ -75,6 +77,7 @@ impl Worker {
             witness: Witness::new(clock::now()),
             decider: Decider::restore(&status_of(group)),
             children: Children::default(),
+            doors: Doors::default(),
             guests: Guests::default(),
             vetting: Vetting::default(),
             steps: Steps::default(),
@@ -196,12 +199,10 @@ impl Worker {
             .map(Arc::unwrap_or_clone)
             .collect();
         pods.sort_by_key(|pod| pod.slot);
-        let wave = status
-            .rollout
-            .as_ref()
-            .and_then(|rollout| rollout.wave.as_ref());
+
         self.witness
-            .observe(&self.writer.identity, reading, &pods, wave, clock::now());
+            .observe(&self.writer.identity, reading, &pods, status, clock::now());
+        self.doors.follow(&pods, &mut self.witness, &self.wake);
         (self.witness.reading.is_some() || self.witness.sight != Sight::Pending).then_some(pods)
     }
 

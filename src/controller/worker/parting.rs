@@ -56,7 +56,7 @@ impl Worker {
             link,
             group_id: &group.spec.group_id,
             pods: &pods,
-            relief_pod: &|_| None,
+            new_pod: &|_| None,
         };
         self.steps
             .remove_members(&scene, &farewell.steps, &mut self.witness.roster)

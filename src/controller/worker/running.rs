@@ -7,10 +7,10 @@ use crate::controller::Error;
 use crate::controller::cache::Guarded;
 use crate::controller::children::Live;
 use crate::controller::steps::Scene;
-use crate::plan::{self, Fault, Feedback, Input};
+use crate::plan::{self, Fault, Feedback, Input, Step};
 use crate::rollout;
 use crate::view::{SetView, View};
-use crate::workload::children;
+use crate::workload::{children, hand_off};
 
 impl Worker {
     pub(super) async fn run_pods(
@@ -20,6 +20,11 @@ impl Worker {
         live: &Live,
     ) -> Result<(), Error> {
         let status = status_of(guarded);
+        self.witness.backstage.cues = live.cues();
+        self.witness
+            .backstage
+            .cordoned
+            .clone_from(&self.writer.cache.cordoned.read());
         let (Some(pods), Some(link)) = (self.observe(&status), &mut self.link) else {
             return Ok(());
         };
@@ -71,20 +76,33 @@ impl Worker {
             .watch_closely(in_motion && view.membership().is_some());
 
         let restarted_at = set.as_ref().and_then(|set| set.restarted_at.as_deref());
-        let relief_pod = |index| {
-            Some(children::relief_pod(
-                &writer.identity,
+        let identity = &writer.identity;
+        let new_pod = |step: &Step| match step {
+            Step::CreateRelief { index } => Some(children::relief_pod(
+                identity,
                 release?,
-                index,
+                *index,
                 restarted_at,
-            ))
+            )),
+            Step::CreateStandIn {
+                ordinal,
+                errand,
+                cue,
+                ..
+            } => Some(hand_off::stand_in(
+                identity,
+                release?,
+                (*ordinal, errand, cue),
+                restarted_at,
+            )),
+            _ => None,
         };
         let scene = Scene {
             writer,
             link,
             group_id: &group.spec.group_id,
             pods: &pods,
-            relief_pod: &relief_pod,
+            new_pod: &new_pod,
         };
         self.steps
             .remove_members(&scene, &plan.steps, &mut self.witness.roster)
@@ -93,8 +111,12 @@ impl Worker {
             writer.status(guarded, &plan.status).await?;
         }
         writer.announce_all(plan.notices).await;
+        live.set_cues(writer, &plan.cues).await?;
         if let Some(workload) = &plan.workload {
-            let synced = self.children.sync(writer, live, workload, budget).await;
+            let synced = self
+                .children
+                .sync(writer, live, workload, budget, &plan.shelter)
+                .await;
             self.child_rejected = synced
                 .as_ref()
                 .err()

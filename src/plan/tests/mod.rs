@@ -1,4 +1,6 @@
 mod counts;
+mod hand_offs;
 mod properties;
 mod rollouts;
+mod turns;
 mod world;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::world::World;
 
-fn seeded(cases: u32) -> Config {
+pub fn seeded(cases: u32) -> Config {
     Config {
         cases,
         rng_seed: RngSeed::Fixed(7),

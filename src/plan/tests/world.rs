@@ -1,14 +1,15 @@
 //! A cluster and a classic group that keep state, with the real decision code between them.
 //!
 //! The image says how a pod behaves: `crash` exits, `mute` never joins, `idle` never commits,
-//! `slow` takes 40 s to start, and any other works.
+//! `slow` takes 40 s to start, `shy` is ready only once it has joined, and any other works.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
+use super::turns::{Client, Network};
 use crate::api::{ConsumerGroup, ConsumerGroupStatus};
 use crate::fixtures::{group_with, identity};
 use crate::lag::{
@@ -16,9 +17,10 @@ use crate::lag::{
     Reading,
 };
 use crate::plan::{Advice, Fault, Feedback, Input, Plan, Step, Workload, plan};
-use crate::rollout;
-use crate::view::{PodView, Process, SetView, Stuck, View, Witness};
-use crate::workload::{Release, Slot, digest};
+use crate::rollout::{self, Shelter};
+use crate::view::{PodView, Process, SetView, Stuck, Turn, View, Witness};
+use crate::workload::hand_off::Cues;
+use crate::workload::{Balance, Release, Slot, digest};
 
 const TICK: SignedDuration = SignedDuration::from_millis(500);
 const PARTITIONS: usize = 12;
@@ -26,7 +28,10 @@ const PARTITIONS: usize = 12;
 pub struct Pod {
     pub view: PodView,
     pub image: String,
-    member: Option<String>,
+    pub member: Option<String>,
+    /// When its latest process began.
+    pub began: Timestamp,
+    pub client: Client,
 }
 
 pub struct World {
@@ -40,14 +45,23 @@ pub struct World {
     pub kafka_down: bool,
     pub storm: bool,
     pub unschedulable: Vec<Slot>,
+    pub network: Network,
+    /// How long a deleted pod goes on running.
+    pub stop_ticks: i32,
+    pub cordoned: HashMap<String, Timestamp>,
+    pub cues: Cues,
+    pub shelter: Shelter,
     /// Main pods that the operator has deleted.
     pub deleted: Vec<String>,
     pub rebalances: usize,
     pub writes: usize,
     pub most_down: usize,
+    /// The most ticks in a row in which a pod was down.
+    pub longest_down: usize,
+    down_for: usize,
     pub now: Timestamp,
     workload: Option<Workload>,
-    witness: Witness,
+    pub witness: Witness,
     positions: [Position; PARTITIONS],
     serial: u32,
 }
@@ -55,6 +69,11 @@ pub struct World {
 impl World {
     /// A settled group.
     pub fn new(spec: Value) -> Self {
+        Self::after(50, spec)
+    }
+
+    /// A group that was created so many seconds ago.
+    pub fn after(seconds: usize, spec: Value) -> Self {
         let now = Timestamp::UNIX_EPOCH;
         let mut world = Self {
             group: group_with(spec),
@@ -66,10 +85,17 @@ impl World {
             kafka_down: false,
             storm: false,
             unschedulable: vec![],
+            network: Network::Open,
+            stop_ticks: 0,
+            cordoned: HashMap::new(),
+            cues: Cues::new(),
+            shelter: Shelter::default(),
             deleted: vec![],
             rebalances: 0,
             writes: 0,
             most_down: 0,
+            longest_down: 0,
+            down_for: 0,
             now,
             workload: None,
             witness: Witness::new(now),
@@ -80,8 +106,9 @@ impl World {
             }; PARTITIONS],
             serial: 0,
         };
-        world.run(50);
+        world.run(seconds);
         (world.rebalances, world.writes, world.most_down) = (0, 0, 0);
+        world.longest_down = 0;
         world
     }
 
@@ -113,6 +140,16 @@ impl World {
         }
     }
 
+    /// Stops early once the operator has nothing more to do.
+    pub fn run_until_ready(&mut self, seconds: usize) {
+        for _ in 0..seconds {
+            self.run(1);
+            if self.condition("Ready", "True").is_some() && self.cues.is_empty() {
+                break;
+            }
+        }
+    }
+
     /// The operator crashes if it would make more than `allowed` writes.
     pub fn tick(&mut self, allowed: usize) {
         self.now += TICK;
@@ -127,19 +164,19 @@ impl World {
 
     fn decide(&mut self) -> Plan {
         let pods = self.pod_views();
-        let wave = self
-            .status
-            .rollout
-            .as_ref()
-            .and_then(|rollout| rollout.wave.as_ref());
+
         let reading = Arc::new(self.reading());
         self.witness
-            .observe(&identity(), Some(reading), &pods, wave, self.now);
+            .observe(&identity(), Some(reading), &pods, &self.status, self.now);
+        self.call_doors();
+        self.witness.backstage.cues = self.cues.clone();
+        self.witness.backstage.cordoned = self.cordoned.clone();
         let set = self.workload.as_ref().map(|workload| SetView {
             replicas: workload.replicas,
             release: workload.release.digest.clone(),
             revision: Some(workload.release.digest.clone()),
             restarted_at: None,
+            hands_off: workload.release.hands_off(),
             helper_image: None,
             claims: Some(digest(&workload.release.claims)),
             last_good: workload.last_good.clone(),
@@ -176,6 +213,11 @@ impl World {
             write(&mut self.writes)?;
             self.status = plan.status;
         }
+        if plan.cues != self.cues {
+            write(&mut self.writes)?;
+            self.cues = plan.cues;
+        }
+        self.shelter = plan.shelter;
         if plan.workload.is_some() && plan.workload != self.workload {
             write(&mut self.writes)?;
             self.workload = plan.workload;
@@ -196,23 +238,10 @@ impl World {
                     self.deleted.extend(pod.view.ordinal().map(|_| name));
                 }
                 Step::CreateRelief { index } => {
-                    let spec = &self.group.spec;
-                    let good = self
-                        .workload
-                        .as_ref()
-                        .unwrap()
-                        .last_good
-                        .clone()
-                        .filter(|_| self.status.rollout.as_ref().unwrap().failure.is_some());
-                    let wanted = Release::build(
-                        &identity(),
-                        spec,
-                        crate::workload::Balance::of(&spec.client),
-                        |_| None,
-                    )
-                    .unwrap();
-                    self.create(Slot::Relief(index), &good.unwrap_or(wanted));
+                    self.create(Slot::Relief(index), &self.wanted_release())
                 }
+                Step::CreateStandIn { .. } => self.create_stand_in(step),
+                Step::Cue { uid, cue, .. } => self.cue(&uid, &cue),
                 Step::RemoveMembers(departures) => {
                     for departure in &departures {
                         let alive = self
@@ -242,7 +271,17 @@ impl World {
         self.pods.values().map(|pod| pod.view.clone()).collect()
     }
 
-    fn create(&mut self, slot: Slot, release: &Release) {
+    /// What the operator makes extra pods from.
+    pub fn wanted_release(&self) -> Release {
+        let spec = &self.group.spec;
+        let good = self.workload.as_ref().unwrap().last_good.clone();
+        good.filter(|_| self.status.rollout.as_ref().unwrap().failure.is_some())
+            .unwrap_or_else(|| {
+                Release::build(&identity(), spec, Balance::of(&spec.client), |_| None).unwrap()
+            })
+    }
+
+    pub fn create(&mut self, slot: Slot, release: &Release) {
         self.serial += 1;
         let view = PodView {
             name: format!("{slot:?}"),
@@ -250,7 +289,12 @@ impl World {
             slot,
             created: self.now,
             deleted: None,
-            ip: None,
+            ip: Some("10.0.0.1".into()),
+            node: None,
+            turn: Turn {
+                can_wait: release.hands_off(),
+                ..Turn::default()
+            },
             release: release.digest.clone(),
             revision: Some(release.digest.clone()),
             restarted_at: None,
@@ -263,6 +307,14 @@ impl World {
             gate_closed: false,
             awaits_rack_of: None,
         };
+        let cue = view
+            .ordinal()
+            .and_then(|ordinal| self.cues.get(&ordinal))
+            .filter(|_| release.hands_off());
+        let client = Client {
+            cue: cue.cloned().unwrap_or_default(),
+            ..Client::default()
+        };
         let image = release.template.spec.containers[0].other["image"]
             .as_str()
             .unwrap()
@@ -274,7 +326,9 @@ impl World {
                     Pod {
                         view,
                         image,
-                        member: None
+                        member: None,
+                        began: self.now,
+                        client
                     }
                 )
                 .is_none()
@@ -282,8 +336,21 @@ impl World {
     }
 
     fn run_kubernetes(&mut self) {
-        self.pods
-            .retain(|_, pod| pod.view.deleted.is_none() || pod.view.node_lost);
+        let views = self.pod_views();
+        for view in views.iter().filter(|view| !view.node_lost) {
+            let lifetime = view.turn.errand.as_ref().map(|it| it.lifetime_seconds);
+            if view
+                .deleted
+                .is_some_and(|at| self.now > at + TICK * self.stop_ticks)
+            {
+                self.pass_turn_on(view.slot);
+                self.pods.remove(&view.slot);
+            } else if lifetime
+                .is_some_and(|it| self.now.duration_since(view.created).as_secs() >= it)
+            {
+                self.interrupt(view.slot);
+            }
+        }
         let Some(Workload {
             release, replicas, ..
         }) = self.workload.clone()
@@ -296,13 +363,17 @@ impl World {
             }
         }
         for pod in self.pods.values_mut().filter(|pod| !pod.view.node_lost) {
-            let age = self.now.duration_since(pod.view.created).as_secs();
+            let is_stand_in = pod.view.turn.errand.is_some();
+            if is_stand_in && pod.view.finished {
+                continue;
+            }
+            let age = self.now.duration_since(pod.began).as_secs();
             if pod
                 .view
                 .ordinal()
                 .is_some_and(|ordinal| ordinal >= replicas)
             {
-                pod.view.deleted = Some(self.now);
+                pod.view.deleted.get_or_insert(self.now);
             }
             pod.view.stuck = match pod.image.as_str() {
                 _ if self.unschedulable.contains(&pod.view.slot) => {
@@ -311,9 +382,15 @@ impl World {
                 "crash" if age >= 3 => Some(Stuck::Crashing("exit code 1".into())),
                 _ => None,
             };
-            pod.view.ready = age >= 1 && pod.view.stuck.is_none();
-            pod.view.processes[0].running = pod.view.ready;
-            pod.member.take_if(|_| !pod.view.ready);
+            let running = age >= 1 && pod.view.stuck.is_none();
+            pod.view.processes[0].running = running;
+            pod.view.ready = running && (pod.image != "shy" || pod.member.is_some());
+            if !running {
+                (pod.member, pod.client.warm_since, pod.client.has_turn) = (None, None, false);
+            }
+            if let Some(Stuck::Crashing(why)) = pod.view.stuck.clone().filter(|_| is_stand_in) {
+                (pod.view.finished, pod.view.turn.crash, pod.view.stuck) = (true, Some(why), None);
+            }
         }
     }
 
@@ -321,11 +398,21 @@ impl World {
         for pod in self
             .pods
             .values_mut()
-            .filter(|pod| pod.view.ready && pod.member.is_none() && pod.image != "mute")
+            .filter(|pod| pod.view.is_running() && pod.image != "mute")
         {
             let start = if pod.image.starts_with("slow") { 40 } else { 2 };
-            if self.now.duration_since(pod.view.created).as_secs() >= start {
-                let member = pod.member.insert(format!("member-{}", pod.view.uid));
+            // A stand-in that is about to crash has yet to come up.
+            let fails = pod.image == "crash" && pod.view.turn.errand.is_some();
+            if self.now.duration_since(pod.began).as_secs() >= start && !fails {
+                pod.client.warm_since.get_or_insert(self.now);
+            }
+        }
+        self.run_clients();
+        for pod in self.pods.values_mut() {
+            if pod.client.has_turn && pod.member.is_none() {
+                let member =
+                    pod.member
+                        .insert(format!("member-{}-{}", pod.view.uid, pod.view.restarts()));
                 let took_over = self
                     .members
                     .insert(
@@ -354,9 +441,10 @@ impl World {
             .values()
             .filter(|pod| pod.member.is_some())
             .count();
-        self.most_down = self
-            .most_down
-            .max((self.group.spec.replicas as usize).saturating_sub(working));
+        let down = (self.group.spec.replicas as usize).saturating_sub(working);
+        self.most_down = self.most_down.max(down);
+        self.down_for = if down > 0 { self.down_for + 1 } else { 0 };
+        self.longest_down = self.longest_down.max(self.down_for);
     }
 
     fn reading(&self) -> Reading {
@@ -422,7 +510,7 @@ impl World {
 
 fn spelled(slot: Slot) -> String {
     match slot {
-        Slot::Main(ordinal) => ordinal.to_string(),
+        Slot::Main(ordinal) | Slot::StandIn(ordinal) => ordinal.to_string(),
         Slot::Relief(index) => format!("relief{index}"),
     }
 }

@@ -3,6 +3,8 @@
 //! A wave is recorded in one pass and its pods are deleted in a later one, once the StatefulSet
 //! is known to make the right replacements. Each pass can therefore be repeated or lost.
 
+mod by_hand_off;
+
 use super::advance::Outcome;
 use super::canary::{self, ASSIGNMENT_SETTLES, Verdict};
 use super::census::{Census, is_current};
@@ -95,7 +97,9 @@ impl<'a> Machine<'a, '_> {
         } else if !broken.is_empty() {
             self.start_wave(&broken);
         } else if self.rollout.proven {
-            self.roll();
+            if !self.fail_if_most_crash() && !self.roll_by_hand_off() {
+                self.roll();
+            }
         } else {
             self.try_canary();
         }
@@ -116,10 +120,20 @@ impl<'a> Machine<'a, '_> {
         let nothing_to_replace = self.census.outdated.is_empty();
         match canary::judge(self.situation, &self.rollout, self.census) {
             _ if self.situation.replicas == 0 => self.rollout.phase = Phase::Complete,
-            _ if self.give_up_surge() => {}
+            _ if self.give_up_surge() || self.give_up_hand_off() => {}
+            _ if self.rollout.strategy == Strategy::HandOff
+                && self.rollout.crashes.len() >= 2
+                && !nothing_to_replace =>
+            {
+                self.fail(self.rollout.crashes[0].message.clone())
+            }
             Some(Verdict::Passed) => self.prove(),
             // The pod that it replaced had no partition either, or there is none to take.
-            Some(Verdict::Idle) if !self.census.updated.is_empty() || nothing_to_replace => {
+            Some(Verdict::Idle)
+                if !self.census.updated.is_empty()
+                    || !self.census.stand_ins.is_empty()
+                    || nothing_to_replace =>
+            {
                 self.prove()
             }
             Some(Verdict::Failed(why)) => self.fail(why),
@@ -137,7 +151,11 @@ impl<'a> Machine<'a, '_> {
                     .filter(|_| self.rollout.wave.is_some() || nothing_to_replace)
                 {
                     self.fail(why.clone());
-                } else if shortfall.starting == 0 && self.is_quiet() && !nothing_to_replace {
+                } else if shortfall.starting == 0
+                    && self.is_quiet()
+                    && !nothing_to_replace
+                    && !self.try_by_hand_off()
+                {
                     self.start_wave(&waves::next(self.view, self.census, 1));
                 }
             }
@@ -151,13 +169,14 @@ impl<'a> Machine<'a, '_> {
             .last_good
             .get_or_insert(&self.situation.target.release);
         // The first pod has measured the new release's start.
-        if !self.rollout.no_room && !self.census.outdated.is_empty() {
+        if !self.rollout.no_room && !self.rollout.no_hand_off && !self.census.outdated.is_empty() {
             (self.rollout.strategy, self.rollout.strategy_reason) =
-                strategy::choose(self.situation);
+                strategy::choose(self.situation, None);
         }
     }
 
-    fn roll(&mut self) {
+    /// Takes the release back if most of its pods crash while old ones remain.
+    fn fail_if_most_crash(&mut self) -> bool {
         let judged: Vec<_> = self
             .census
             .new_pods()
@@ -167,12 +186,16 @@ impl<'a> Machine<'a, '_> {
             .iter()
             .filter_map(|pod| canary::fatal_fault(self.view, pod))
             .collect();
-        if faults.len() * 2 > judged.len()
+        let failed = faults.len() * 2 > judged.len()
             && self.rollout.failure.is_none()
-            && !self.census.outdated.is_empty()
-        {
-            return self.fail(faults.swap_remove(0));
+            && !self.census.outdated.is_empty();
+        if failed {
+            self.fail(faults.swap_remove(0));
         }
+        failed
+    }
+
+    fn roll(&mut self) {
         let shortfall = waves::shortfall(self.view, &self.rollout, self.census);
         if shortfall.starting > 0 || !self.is_quiet() {
             return;
@@ -200,7 +223,7 @@ impl<'a> Machine<'a, '_> {
 
     fn finish(&mut self) {
         self.outcome.last_good = Some(&self.situation.target.release);
-        if self.census.relief.len() > self.census.stranded.len() {
+        if self.census.relief.len() > self.census.stranded.len() || self.is_handing_back() {
             return;
         }
         // Static members that restart with a new topic cause no rebalance, so nobody is given it.
@@ -210,8 +233,8 @@ impl<'a> Machine<'a, '_> {
             .updated
             .iter()
             .rfind(|pod| self.view.is_serving(pod));
-        let was_in_place =
-            self.rollout.strategy == Strategy::InPlace && self.view.witness.sight == Sight::Clear;
+        let was_in_place = matches!(self.rollout.strategy, Strategy::InPlace | Strategy::HandOff)
+            && self.view.witness.sight == Sight::Clear;
         if let Some(pod) = owner.filter(|_| {
             unowned > 0 && was_in_place && self.rollout.forced_rebalances < MAX_FORCED_REBALANCES
         }) {
@@ -307,6 +330,11 @@ impl<'a> Machine<'a, '_> {
         else {
             return false;
         };
+        self.go_on_in_place(&why);
+        true
+    }
+
+    fn go_on_in_place(&mut self, why: &str) {
         self.rollout.no_room = true;
         self.rollout.strategy = Strategy::InPlace;
         self.rollout.strategy_reason = format!("relief pods find no room: {why}");
@@ -314,7 +342,6 @@ impl<'a> Machine<'a, '_> {
             "NoRoomToSurge",
             format!("Going on in place, since {why}"),
         ));
-        true
     }
 
     /// How many relief pods the rollout needs now.
