@@ -10,6 +10,7 @@ mod fixtures;
 mod kafka;
 pub mod lag;
 mod plan;
+pub mod plugin;
 mod rollout;
 pub mod scaling;
 pub mod simulate;

@@ -33,4 +33,4 @@ pub use status::{
     ConsumerGroupStatus, Crash, Failure, Phase, Retiree, RolloutStatus, ScalingDecision, Sleep,
     StartOffset, Strategy, Wave, WavePod,
 };
-pub use validation::{PIN_ANNOTATION, SpecError, topic_regex};
+pub use validation::{MAX_REPLICAS, PIN_ANNOTATION, SpecError, topic_regex};

@@ -10,7 +10,7 @@ use super::rollout::share_of;
 use super::{Client, ConsumerGroup, ConsumerGroupSpec, PodTemplate, Profile, Protocol};
 
 pub const PIN_ANNOTATION: &str = "evenkeel.dev/pinned-replicas";
-const MAX_REPLICAS: u32 = 1000;
+pub const MAX_REPLICAS: u32 = 1000;
 /// The last good template is kept in an annotation, and those hold 256 KiB in all.
 const MAX_TEMPLATE_BYTES: usize = 128 * 1024;
 

@@ -12,3 +12,5 @@ mod variables;
 pub use balance::Balance;
 pub use identity::{Identity, Seat, Slot, digest};
 pub use release::Release;
+pub use settings::OWNED;
+pub use variables::names as variable_names;

@@ -78,7 +78,7 @@ fn spell(client: &Client, properties: &Properties) -> Result<BTreeMap<String, St
     Ok(variables)
 }
 
-fn names(profile: Profile, property: &str) -> Vec<String> {
+pub fn names(profile: Profile, property: &str) -> Vec<String> {
     let name = property.to_uppercase().replace('.', "_");
     let prefixes: &[&str] = match (profile, property) {
         (Profile::Librdkafka | Profile::Java, _) => &["KAFKA"],

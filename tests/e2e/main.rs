@@ -24,6 +24,7 @@ macro_rules! under_both_protocols {
 mod harness;
 mod pacing;
 mod setup;
+mod user;
 
 mod autoscaling;
 mod bad_releases;
@@ -36,7 +37,9 @@ mod floors;
 mod gitops;
 mod hand_off;
 mod membership;
+mod migrating;
 mod neighbours;
+mod plugin;
 mod removal;
 mod rollouts;
 mod scale_target;
