@@ -8,6 +8,7 @@
 //! | `WORK_MS` | how long a message takes to process |
 //! | `START_MS` | how long the application takes to start |
 //! | `COMMIT_BATCH` | also commit after this many messages, and whenever none is waiting |
+//! | `POISON` | a payload whose processing never succeeds, to see a stuck partition |
 //! | `READY_PORT` | a port to open once started, for a `tcpSocket` probe |
 //!
 //! It can wait for its turn, so its ConsumerGroup may set `client.handOff`.
@@ -40,6 +41,7 @@ fn main() -> Result<()> {
     let topics = env::var("TOPICS").context("TOPICS must name the topics to read")?;
     let work = Duration::from_millis(number("WORK_MS")?.unwrap_or(0));
     let batch = number("COMMIT_BATCH")?;
+    let poison = env::var("POISON").ok().map(String::into_bytes);
 
     // There is nothing to save until start-up is over, so a signal before then ends the process.
     let starting = Arc::new(AtomicBool::new(true));
@@ -66,6 +68,11 @@ fn main() -> Result<()> {
         let message = consumer.poll(POLL);
         let idle = message.is_none();
         match message {
+            Some(Ok(message)) if poison.is_some() && message.payload() == poison.as_deref() => {
+                while !stop.load(Ordering::Relaxed) {
+                    sleep(POLL);
+                }
+            }
             Some(Ok(message)) => {
                 process(&message, work);
                 consumer

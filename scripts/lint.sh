@@ -18,6 +18,7 @@ actionlint .github/workflows/*.yaml
 luacheck --quiet --std lua51 --read-globals obj -- deploy/argocd
 helm lint --quiet --strict charts/evenkeel
 helm lint --quiet --strict charts/evenkeel --set 'watchNamespaces={one,two}'
+helm lint --quiet --strict charts/evenkeel --set=metrics.{serviceMonitor,prometheusRule,dashboard}.enabled=true
 scripts/generate.sh --check
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings

@@ -57,6 +57,7 @@ cmd_up() {
   ((${#nodes[@]} == 2)) || die "this needs a cluster of two nodes: scripts/cluster.sh up --nodes 2"
   inside kubectl taint --overwrite node "${nodes[1]}" e2e.evenkeel.dev/spare:NoSchedule >/dev/null
   scripts/kafka.sh install
+  need_prometheus
   load_consumer_images
   say "Starting Kafka"
   # By default a broker refuses KIP-848 groups the short timeouts that classic ones may have.

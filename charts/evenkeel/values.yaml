@@ -22,6 +22,9 @@ rbac:
   # For a node's zone under client.rackAware, and for moving pods off a cordoned node by hand-off.
   # With watchNamespaces, this is the only cluster-wide right.
   readNodes: true
+  # Adds ConsumerGroups to Kubernetes' own view, edit and admin roles. That takes ClusterRoles, so it is
+  # left out with watchNamespaces and without readNodes.
+  userRoles: true
 
 serviceAccount:
   create: true
@@ -51,6 +54,24 @@ securityContext:
 metricsService:
   enabled: true
   annotations: {}
+
+metrics:
+  # Four series for each partition of every group. An annotation turns them on for one group.
+  partitions: false
+  # These two need the Prometheus operator's CRDs, and the labels that your Prometheus selects by.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+    # Where people can read docs/runbook.md.
+    runbookUrl: docs/runbook.md
+  # A ConfigMap, for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
 
 podAnnotations: {}
 podLabels: {}

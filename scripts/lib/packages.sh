@@ -1,16 +1,21 @@
 # shellcheck shell=bash
 # Installs what is missing and says so, or fails naming it.
 
-apt_install() { # PACKAGE...
+# Refreshes the lists first.
+apt_get() { # PACKAGES ARG...
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-  have apt-get || die "there is no apt-get here; install your system's equivalent of: $*"
+  have apt-get || die "there is no apt-get here; install your system's equivalent of: $1"
   if ((EUID != 0)); then
-    have sudo || die "there is no sudo here; as root, run: apt-get install $*"
+    have sudo || die "there is no sudo here; as root, run: apt-get install $1"
     apt=(sudo "${apt[@]}")
   fi
-  say "Installing with apt-get: $*"
   "${apt[@]}" update >&2
-  "${apt[@]}" install --no-install-recommends --no-upgrade --no-remove "$@" >/dev/null
+  "${apt[@]}" "${@:2}" >/dev/null
+}
+
+apt_install() { # PACKAGE...
+  say "Installing with apt-get: $*"
+  apt_get "$*" install --no-install-recommends --no-upgrade --no-remove "$@"
 }
 
 need_debian() { # PROGRAM[:PACKAGE]...
@@ -36,6 +41,18 @@ conda_install() { # PACKAGE[=VERSION] PROGRAM...
 
 need_conda() { have "$2" || conda_install "$1" "$2"; } # PACKAGE[=VERSION] PROGRAM
 need_helm() { need_conda kubernetes-helm=4 helm; }
+
+# Unpacked rather than installed, so that no service is started. Later releases package promtool apart.
+need_prometheus() (
+  if have prometheus && have promtool; then return; fi
+  say "Unpacking with apt-get into $TOOLS: prometheus"
+  mkdir -p "$TOOLS/prometheus" "$TOOLS/bin"
+  cd "$TOOLS/prometheus" || exit
+  apt_get prometheus -o APT::Sandbox::User=root download '?exact-name(prometheus) | ?exact-name(promtool)'
+  for deb in *.deb; do dpkg-deb -x "$deb" .; done
+  rm -f -- *.deb
+  ln -sf "$PWD"/usr/bin/{prometheus,promtool} "$TOOLS/bin"
+)
 
 # librdkafka is compiled from source, by its own configure script and make.
 need_build_tools() {

@@ -21,6 +21,9 @@ pub struct Args {
     /// Where to serve /metrics, /healthz and /readyz
     #[arg(long, default_value = "0.0.0.0:8080")]
     listen: SocketAddr,
+    /// Export series for each partition of every group
+    #[arg(long)]
+    partition_metrics: bool,
     /// The form of the log, which RUST_LOG filters
     #[arg(long, value_enum, default_value = "json")]
     log_format: LogFormat,
@@ -53,7 +56,7 @@ async fn operate(args: Args) -> anyhow::Result<()> {
     let listener = TcpListener::bind(args.listen)
         .await
         .with_context(|| format!("--listen {}", args.listen))?;
-    let telemetry = Arc::new(Telemetry::new()?);
+    let telemetry = Arc::new(Telemetry::new(args.partition_metrics)?);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), listen = %listener.local_addr()?, "starting");
     let mut election = args
         .lease

@@ -91,6 +91,6 @@ async fn supervise(
             tracing::error!(namespace = group.namespace(), name = group.name_any(), %error, "the worker failed");
             tokio::time::sleep(Duration::from_secs(5)).await;
         }
-        context.telemetry.forget(&key.0, &key.1);
+        context.telemetry.groups.forget(&key.0, &key.1);
     }
 }

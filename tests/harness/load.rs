@@ -66,8 +66,12 @@ impl Load {
 
     /// One message to this partition of the first topic, which the broker has when this returns.
     pub fn send_one(&self, partition: i32) {
+        self.send_text(partition, "order");
+    }
+
+    pub fn send_text(&self, partition: i32, payload: &str) {
         let stream = self.0.lock();
-        stream.send(&stream.partitions[0].0, partition);
+        stream.send(&stream.partitions[0].0, partition, payload);
         stream.producer.flush(PATIENCE).unwrap();
     }
 
@@ -87,10 +91,10 @@ impl Load {
 }
 
 impl Stream {
-    fn send(&self, topic: &str, partition: i32) {
+    fn send(&self, topic: &str, partition: i32, payload: &str) {
         let record = BaseRecord::<(), str>::to(topic)
             .partition(partition)
-            .payload("order");
+            .payload(payload);
         self.producer
             .send(record)
             .map_err(|(error, _)| error)
@@ -102,7 +106,7 @@ impl Stream {
         while self.owed >= 1.0 {
             self.owed -= 1.0;
             for (topic, number) in &self.partitions {
-                self.send(topic, *number);
+                self.send(topic, *number, "order");
             }
         }
         // A poll serves one delivery report, and each partition's batch makes one.

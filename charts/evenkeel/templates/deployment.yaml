@@ -46,6 +46,9 @@ spec:
             - --log-format={{ .Values.log.format }}
             - --lease={{ include "evenkeel.name" . }}
             - --helper-image=$(HELPER_IMAGE)
+            {{- if (.Values.metrics).partitions }}
+            - --partition-metrics
+            {{- end }}
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}
             {{- end }}

@@ -7,6 +7,7 @@ use crate::controller::keeper::Keeper;
 use crate::controller::writer::Writer;
 use crate::kafka::Cluster;
 use crate::plan::{Feedback, Input, Plan};
+use crate::telemetry::Sample;
 use crate::view::View;
 
 pub struct Decider {
@@ -59,13 +60,13 @@ impl Decider {
         }
         let status_changed = self.figures.complete(&mut plan, &view);
         let (identity, figures) = (&writer.identity, &self.figures);
-        writer.context.telemetry.report(
-            &identity.namespace,
-            &identity.name,
-            &plan.status,
-            figures.report().summary.as_ref(),
-            figures.capacity(),
-        );
+        let sample = Sample {
+            status: &plan.status,
+            observed: Some((group, figures.report())),
+            capacity: figures.capacity(),
+        };
+        let metrics = &writer.context.telemetry.groups;
+        metrics.report(&identity.namespace, &identity.name, &sample);
         (plan, status_changed)
     }
 }

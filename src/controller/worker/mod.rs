@@ -26,6 +26,7 @@ use super::{Context, Error};
 use crate::api::{ConsumerGroup, ConsumerGroupStatus};
 use crate::clock;
 use crate::plan::{self, Fault};
+use crate::telemetry::Sample;
 use crate::view::{PodView, Sight, Witness};
 use crate::workload::Identity;
 use decider::Decider;
@@ -217,10 +218,13 @@ impl Worker {
             .filter(|_| group.0.is_err())
             .unwrap_or_else(|| status_of(group));
         let (status, notices) = plan::stalled_status(before.clone(), fault, group, clock::now());
-        self.writer
-            .context
-            .telemetry
-            .report(&self.key.0, &self.key.1, &status, None, None);
+        let sample = Sample {
+            status: &status,
+            observed: None,
+            capacity: None,
+        };
+        let metrics = &self.writer.context.telemetry.groups;
+        metrics.report(&self.key.0, &self.key.1, &sample);
         if status != before {
             self.writer.status(group, &status).await?;
             self.writer.announce_all(notices).await;

@@ -1,0 +1,317 @@
+//! The metrics of each group and its partitions. A figure that is not known has no series.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use kube::ResourceExt;
+use parking_lot::Mutex;
+use prometheus::proto::MetricFamily;
+use prometheus::{CounterVec, GaugeVec, Opts, Registry};
+
+use super::metrics::{PREFIX, register};
+use crate::api::{ConsumerGroup, ConsumerGroupStatus, Health};
+use crate::diagnosis::{PartitionReport, Report};
+use Read::{ByLabel, Counter, Gauge, Partition};
+
+/// With `true`, gives one group the series of its partitions.
+const PARTITIONS_ANNOTATION: &str = "evenkeel.dev/partition-metrics";
+const GROUP_HEALTHS: [Health; 4] = [Health::Ok, Health::Unknown, Health::Warn, Health::Err];
+const PARTITION_HEALTHS: [Health; 6] = [
+    Health::Ok,
+    Health::Unknown,
+    Health::Warn,
+    Health::Rewind,
+    Health::Stop,
+    Health::Stall,
+];
+
+pub struct Sample<'a> {
+    pub status: &'a ConsumerGroupStatus,
+    /// `None` for a group that cannot be worked on at all.
+    pub observed: Option<(&'a ConsumerGroup, &'a Report)>,
+    pub capacity: Option<f64>,
+}
+
+impl Sample<'_> {
+    fn group(&self) -> Option<&ConsumerGroup> {
+        self.observed.map(|(group, _)| group)
+    }
+
+    fn report(&self) -> Option<&Report> {
+        self.observed.map(|(_, report)| report)
+    }
+
+    fn condition(&self, kind: &str) -> Option<f64> {
+        let condition = self.status.conditions.iter().find(|it| it.type_ == kind)?;
+        Some(f64::from(condition.status == "True"))
+    }
+}
+
+type Labelled = Vec<(String, f64)>;
+
+enum Read {
+    Gauge(fn(&Sample) -> Option<f64>),
+    Counter(fn(&Sample) -> Option<f64>),
+    ByLabel(&'static str, fn(&Sample) -> Option<Labelled>),
+    Partition(fn(&PartitionReport) -> Option<f64>),
+}
+
+#[rustfmt::skip]
+const METRICS: &[(&str, &str, Read)] = &[
+    ("group_info", "The group's id in Kafka.",
+        ByLabel("group_id", |it| Some(vec![(it.group()?.spec.group_id.clone(), 1.0)]))),
+    ("group_ready", "Whether the Ready condition is true.",
+        Gauge(|it| it.condition("Ready"))),
+    ("group_stalled", "Whether the group has a fault that needs a person.",
+        Gauge(|it| it.condition("Stalled"))),
+    ("group_kafka_readable", "Whether the last reading of Kafka was complete.",
+        Gauge(|it| it.condition("KafkaReadable"))),
+    ("group_last_reading_timestamp_seconds", "When Kafka was last read.",
+        Gauge(|it| Some(it.report()?.sampled_at?.as_second() as f64))),
+    ("group_health", "1 for the group's health, and 0 for the others.",
+        ByLabel("health", |it| Some(tally(&GROUP_HEALTHS, [it.report()?.health])))),
+    ("group_findings", "What is found to be wrong.",
+        ByLabel("reason", |it| Some(it.report()?.findings.iter().map(|it| (it.reason.clone(), 1.0)).collect()))),
+    ("group_desired_replicas", "The count that the operator has chosen, or would choose.",
+        Gauge(|it| it.status.desired_replicas.map(f64::from))),
+    ("group_ready_replicas", "Pods that are ready and have joined.",
+        Gauge(|it| Some(it.status.ready_replicas.into()))),
+    ("group_pod_start_seconds", "The time from a pod's creation to its joining.",
+        Gauge(|it| it.status.start_seconds.map(f64::from))),
+    ("group_pod_capacity_messages_per_second", "What one pod is known to handle.",
+        Gauge(|it| it.capacity)),
+    ("group_partitions", "Partitions of all topics.",
+        Gauge(|it| Some(it.report()?.summary?.partitions as f64))),
+    ("group_partitions_by_health", "Partitions of each health.",
+        ByLabel("health", |it| partitions_by_health(it.report()?))),
+    ("group_lag_messages", "Messages not yet committed.",
+        Gauge(|it| Some(it.report()?.summary?.lag as f64))),
+    ("group_delay_seconds", "How long the oldest message not yet committed has waited.",
+        Gauge(|it| Some(it.report()?.summary?.delay_seconds))),
+    ("group_target_delay_seconds", "How long a message may wait.",
+        Gauge(|it| Some(it.group()?.spec.target_delay.0.as_secs_f64()))),
+    ("group_catch_up_seconds", "The time to catch up at the present rates.",
+        Gauge(|it| it.report()?.catch_up_seconds)),
+    ("group_retention_left_seconds", "The least time until retention may delete a message that waits.",
+        Gauge(|it| it.report()?.retention_seconds())),
+    ("group_lost_messages", "Messages lately deleted before the group had committed them.",
+        Gauge(|it| Some(it.report()?.lost()? as f64))),
+    ("group_arriving_messages_per_second", "The rate at which messages arrive.",
+        Gauge(|it| Some(it.report()?.summary?.arrival_rate))),
+    ("group_committed_messages_per_second", "The rate at which commits advance.",
+        Gauge(|it| Some(it.report()?.summary?.consume_rate))),
+    ("group_unplanned_rebalances_total", "Rebalances that the operator did not cause.",
+        Counter(|it| Some(it.report()?.unplanned_rebalances as f64))),
+    ("partition_lag_messages", "Messages not yet committed.",
+        Partition(|it| Some(it.lag as f64))),
+    ("partition_delay_seconds", "How long the oldest message not yet committed has waited.",
+        Partition(|it| Some(it.delay_seconds))),
+    ("partition_committed_offset", "The offset that the group has committed.",
+        Partition(|it| Some(it.position?.committed? as f64))),
+    ("partition_end_offset", "The offset after the last message that the group can read.",
+        Partition(|it| Some(it.position?.end as f64))),
+];
+
+fn tally(healths: &[Health], seen: impl IntoIterator<Item = Health> + Clone) -> Labelled {
+    let count = |health: Health| seen.clone().into_iter().filter(|it| *it == health).count();
+    healths
+        .iter()
+        .map(|&health| (health.as_str().into(), count(health) as f64))
+        .collect()
+}
+
+fn partitions_by_health(report: &Report) -> Option<Labelled> {
+    report.summary?;
+    Some(tally(
+        &PARTITION_HEALTHS,
+        report.partitions.iter().map(|it| it.health),
+    ))
+}
+
+/// One metric's series for one group, each with the values of the metric's own labels.
+type Series = Vec<(Vec<String>, f64)>;
+
+impl Read {
+    fn labels(&self) -> Vec<&'static str> {
+        match self {
+            Gauge(_) | Counter(_) => vec![],
+            ByLabel(label, _) => vec![label],
+            Partition(_) => vec!["topic", "partition"],
+        }
+    }
+
+    fn series(&self, sample: &Sample, partitions: &[PartitionReport]) -> Series {
+        match self {
+            Gauge(read) | Counter(read) => read(sample)
+                .map(|value| (vec![], value))
+                .into_iter()
+                .collect(),
+            ByLabel(_, read) => read(sample)
+                .into_iter()
+                .flatten()
+                .map(|(label, value)| (vec![label], value))
+                .collect(),
+            Partition(read) => (partitions.iter().filter(|it| it.position.is_some()))
+                .filter_map(|it| {
+                    Some((
+                        vec![it.id.topic.to_string(), it.id.index.to_string()],
+                        read(it)?,
+                    ))
+                })
+                .collect(),
+        }
+    }
+}
+
+/// By namespace and name, in the order of [`METRICS`].
+type Latest = BTreeMap<[String; 2], Arc<[Series]>>;
+
+/// A scrape is made afresh from each group's latest sample, so no series outlives what it is about.
+pub struct Groups {
+    all_partitions: bool,
+    latest: Mutex<Latest>,
+}
+
+impl Groups {
+    pub(super) fn new(all_partitions: bool) -> Self {
+        Self {
+            all_partitions,
+            latest: Mutex::default(),
+        }
+    }
+
+    pub fn report(&self, namespace: &str, name: &str, sample: &Sample) {
+        let asks = |group: &ConsumerGroup| {
+            group
+                .annotations()
+                .get(PARTITIONS_ANNOTATION)
+                .is_some_and(|it| it == "true")
+        };
+        let detailed = sample
+            .observed
+            .filter(|(group, _)| self.all_partitions || asks(group));
+        let partitions = detailed.map_or(&[][..], |(_, report)| &report.partitions);
+        let series = METRICS
+            .iter()
+            .map(|(_, _, read)| read.series(sample, partitions))
+            .collect();
+        self.latest
+            .lock()
+            .insert([namespace.into(), name.into()], series);
+    }
+
+    pub fn forget(&self, namespace: &str, name: &str) {
+        self.latest.lock().remove(&[namespace.into(), name.into()]);
+    }
+
+    pub(super) fn gather(&self) -> prometheus::Result<Vec<MetricFamily>> {
+        let latest = self.latest.lock().clone();
+        let registry = Registry::new_custom(Some(PREFIX.into()), None)?;
+        for (index, (name, help, read)) in METRICS.iter().enumerate() {
+            let (options, labels) = (
+                Opts::new(*name, *help),
+                [vec!["namespace", "name"], read.labels()].concat(),
+            );
+            let series = latest.iter().flat_map(|(group, metrics)| {
+                (metrics[index].iter())
+                    .map(move |(own, value)| (group.iter().chain(own).collect::<Vec<_>>(), *value))
+            });
+            if let Counter(_) = read {
+                let counter = register(&registry, CounterVec::new(options, &labels))?;
+                series.for_each(|(labels, value)| counter.with_label_values(&labels).inc_by(value));
+            } else {
+                let gauge = register(&registry, GaugeVec::new(options, &labels))?;
+                series.for_each(|(labels, value)| gauge.with_label_values(&labels).add(value));
+            }
+        }
+        Ok(registry.gather())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::group_with;
+    use crate::lag::{PartitionId, Position};
+    use crate::telemetry::Telemetry;
+
+    fn partition(index: i32, position: Option<Position>) -> PartitionReport {
+        PartitionReport {
+            id: PartitionId {
+                topic: "orders".into(),
+                index,
+            },
+            owner: None,
+            position,
+            offset: 2,
+            lag: 7,
+            delay_seconds: 1.0,
+            message_age_seconds: None,
+            retention_seconds: None,
+            lost: 0,
+            health: Health::Ok,
+        }
+    }
+
+    fn scrape(telemetry: &Telemetry, group: &ConsumerGroup) -> String {
+        let position = Position {
+            start: 0,
+            end: 9,
+            committed: Some(2),
+        };
+        let report = Report {
+            partitions: vec![partition(0, Some(position)), partition(1, None)],
+            ..Report::default()
+        };
+        let status = ConsumerGroupStatus {
+            desired_replicas: Some(3),
+            ..Default::default()
+        };
+        let sample = Sample {
+            status: &status,
+            observed: Some((group, &report)),
+            capacity: None,
+        };
+        telemetry.groups.report("shop", "orders", &sample);
+        telemetry.render().unwrap()
+    }
+
+    #[test]
+    fn unknown_figures_have_no_series_and_a_deleted_group_has_none_at_all() {
+        let telemetry = Telemetry::new(true).unwrap();
+
+        let text = scrape(&telemetry, &group_with(json!({"groupId": "a\"\n}"})));
+        assert!(
+            text.contains(r#"evenkeel_group_desired_replicas{name="orders",namespace="shop"} 3"#)
+        );
+        assert!(text.contains(r#"evenkeel_group_info{group_id="a\"\n}","#));
+        assert!(text.contains(r#"evenkeel_partition_lag_messages{name="orders",namespace="shop",partition="0",topic="orders"} 7"#));
+        assert!(!text.contains("group_lag_messages") && !text.contains(r#"partition="1""#));
+
+        telemetry.groups.forget("shop", "orders");
+        assert!(!telemetry.render().unwrap().contains("orders"));
+    }
+
+    #[test]
+    fn partitions_have_series_only_while_they_are_asked_for() {
+        let (telemetry, plain) = (Telemetry::new(false).unwrap(), group_with(json!({})));
+        let mut asking = plain.clone();
+        asking
+            .annotations_mut()
+            .insert(PARTITIONS_ANNOTATION.into(), "true".into());
+
+        assert!(scrape(&telemetry, &asking).contains("evenkeel_partition_"));
+        assert!(!scrape(&telemetry, &plain).contains("evenkeel_partition_"));
+    }
+
+    #[test]
+    fn every_metric_is_documented() {
+        let page = include_str!("../../docs/operations.md");
+        for (name, ..) in METRICS {
+            let (_, short) = name.split_once('_').unwrap();
+            assert!(page.contains(&format!("`{short}`")), "{name}");
+        }
+    }
+}
