@@ -9,7 +9,10 @@ use super::demand::{Demand, STEADY_WINDOW};
 use super::memory::{follow, timestamp};
 use super::pods::Pods;
 use super::restart::Restart;
-use super::{Fleet, Hold, Memory, POLL, Policy, Proposal, STALE_AFTER, Situation, Trial, undo};
+use super::surges::Surges;
+use super::{
+    Fleet, Hold, Memory, POLL, Policy, Proposal, Reason, STALE_AFTER, Situation, Trial, undo,
+};
 use crate::lag::{History, Track, seconds};
 
 /// The least time, in seconds, for which all must be well before the group counts as calm.
@@ -18,6 +21,7 @@ const CALM_AFTER: f64 = 10.0;
 #[derive(Debug, Default)]
 pub struct Autoscaler {
     pub(super) demand: Demand,
+    pub(super) surges: Surges,
     pub(super) pods: Pods,
     pub(super) cadence: Cadence,
     pub(super) capacity: Capacity,
@@ -77,6 +81,8 @@ impl Autoscaler {
         self.follow_fleet(history, fleet);
         self.demand
             .observe(history, Changes::longest_patience(policy));
+        self.surges
+            .observe(history, self.demand.rate, policy.target_delay.as_secs_f64());
         let sample = self.pods.observe(
             history,
             fleet,
@@ -148,6 +154,9 @@ impl Autoscaler {
             &self.policy,
         );
         self.replicas = Some(proposal.replicas);
+        if matches!(proposal.reason, Reason::ArrivalRate | Reason::Backlog) {
+            self.surges.scaled_out(seconds(now), self.demand.confirmed);
+        }
         // Pods that were about to fall behind could have done more than they had to so far.
         let at_limit = self.capacity.rate * f64::from(proposal.from);
         let before = if self.trial.is_some() {
@@ -208,7 +217,7 @@ impl Autoscaler {
     }
 
     fn start_watching(&mut self, now: f64) {
-        (self.demand, self.pods) = Default::default();
+        (self.demand, self.surges, self.pods) = Default::default();
         (self.watching_since, self.troubled_at, self.coping_at) = (now, now, now);
         self.settled_at = now;
     }
@@ -286,9 +295,11 @@ impl Autoscaler {
             1.15,
         );
         follow(&mut stored.commit_seconds, self.cadence.interval, 2.1);
-        let is_current = |until: Timestamp| seconds(until) > self.observed_at;
-        if !(self.capacity.fresh_until.is_some() && stored.fresh_until.is_some_and(is_current)) {
-            stored.fresh_until = self.capacity.fresh_until.and_then(timestamp);
+        let real = self.capacity.fresh_until.and_then(timestamp);
+        let left = |until: Timestamp| seconds(until) - self.observed_at;
+        let will_do = |(stored, real)| (left(real) / 2.0..=left(real)).contains(&left(stored));
+        if !stored.fresh_until.zip(real).is_some_and(will_do) {
+            stored.fresh_until = real;
         }
     }
 }

@@ -26,6 +26,18 @@ impl Cadence {
         self.latency.unwrap_or(0.0)
     }
 
+    /// Readings time a commit only to within a poll, so that a timer of 5 s shows as 4 or 6. The
+    /// mean of like intervals is nearer the truth, unless commits may follow each batch.
+    pub fn likely_interval(&self, seconds: f64) -> f64 {
+        if seconds < 1.5 * POLL || self.commit_interval() < 2.25 * POLL {
+            return seconds;
+        }
+        let recent = self.intervals.0.iter().map(|&it| f64::from(it));
+        let alike = recent.filter(|it| (it - seconds).abs() < 1.25 * POLL);
+        let (sum, count) = alike.fold((seconds, 1.0), |(sum, count), it| (sum + it, count + 1.0));
+        sum / count
+    }
+
     /// With sparse traffic a message waits for only part of an interval, hence the upper quartile.
     pub fn saw_commit_after(&mut self, seconds: f64) {
         let [_, upper] = self.intervals.quartiles_with(seconds);

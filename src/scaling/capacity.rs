@@ -9,14 +9,37 @@ const SOUND_EVIDENCE: f64 = 15.0;
 const EVIDENCE: f64 = 1.5;
 /// Seconds after which a sound measurement is worth checking by a probe.
 const FRESH_FOR: f64 = 7200.0;
-/// The same for a hint or a single sample, which would waste pods for hours if it were too low.
-const LEAST_FRESH_FOR: f64 = 600.0;
+/// Seconds that samples must cover to be trusted for that long.
+const SOUND_SPAN: f64 = 10.0;
+/// Seconds for which a hint or a slowdown is trusted. A figure that is too low keeps pods from ever
+/// falling behind, so only a probe can correct it.
+const SUSPECT_FOR: f64 = 600.0;
+/// A measurement this many times lower than the figure before it is a slowdown, which may pass.
+const SLOWDOWN: f64 = 1.4;
 
 /// Work that pods did while never idle.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sample {
-    pub messages: f64,
-    pub seconds: f64,
+    messages: f64,
+    pod_seconds: f64,
+    /// The time that it covers. Pods that are slow at the same moment may have one passing cause.
+    seconds: f64,
+}
+
+impl Sample {
+    pub fn of_one_pod(messages: f64, seconds: f64) -> Self {
+        Self {
+            messages,
+            pod_seconds: seconds,
+            seconds,
+        }
+    }
+
+    pub fn add_simultaneous(&mut self, other: Self) {
+        self.messages += other.messages;
+        self.pod_seconds += other.pod_seconds;
+        self.seconds = self.seconds.max(other.seconds);
+    }
 }
 
 #[derive(Debug, Default)]
@@ -26,6 +49,8 @@ pub(super) struct Capacity {
     pub fresh_until: Option<f64>,
     evidence: Sample,
     sampled_at: f64,
+    /// The rate before the present run of samples.
+    earlier_rate: f64,
 }
 
 impl Capacity {
@@ -38,24 +63,38 @@ impl Capacity {
     }
 
     pub fn hinted(rate: f64, now: f64) -> Self {
-        Self::new(rate, Some(now + LEAST_FRESH_FOR))
+        Self::new(rate, Some(now + SUSPECT_FOR))
     }
 
     pub fn learn(&mut self, sample: Sample, now: f64) {
         if sample.seconds == 0.0 {
             return;
         }
-        let keep = ((self.sampled_at - now).min(0.0) / SAMPLE_MEMORY)
-            .exp()
-            .max((SOUND_EVIDENCE / self.evidence.seconds).min(1.0));
-        self.evidence.messages = self.evidence.messages * keep + sample.messages;
-        self.evidence.seconds = self.evidence.seconds * keep + sample.seconds;
+        let since_sample = (now - self.sampled_at).max(0.0);
+        if since_sample > sample.seconds + SAMPLE_MEMORY {
+            self.earlier_rate = self.rate;
+        }
         self.sampled_at = now;
-        if self.evidence.seconds >= EVIDENCE {
-            self.rate = self.evidence.messages / self.evidence.seconds;
-            let soundness = (self.evidence.seconds / SOUND_EVIDENCE).min(1.0).powi(2);
-            let until = now + LEAST_FRESH_FOR.max(soundness * FRESH_FOR);
-            self.fresh_until = Some(until);
+        let evidence = &mut self.evidence;
+        let keep = (-since_sample / SAMPLE_MEMORY)
+            .exp()
+            .max((SOUND_EVIDENCE / evidence.pod_seconds).min(1.0));
+        evidence.messages = evidence.messages * keep + sample.messages;
+        evidence.pod_seconds = evidence.pod_seconds * keep + sample.pod_seconds;
+        evidence.seconds = evidence.seconds * keep + sample.seconds;
+        if evidence.pod_seconds >= EVIDENCE {
+            self.rate = evidence.messages / evidence.pod_seconds;
+            self.fresh_until = Some(self.trusted_until(now));
+        }
+    }
+
+    fn trusted_until(&self, now: f64) -> f64 {
+        let soundness = (self.evidence.seconds / SOUND_SPAN).min(1.0).powi(2);
+        let until = now + soundness * FRESH_FOR;
+        if self.rate * SLOWDOWN < self.earlier_rate {
+            until.min(now + SUSPECT_FOR)
+        } else {
+            until.max(self.fresh_until.unwrap_or(now))
         }
     }
 
@@ -83,8 +122,7 @@ mod tests {
     use super::*;
 
     fn five_seconds_at(rate: f64) -> Sample {
-        let (messages, seconds) = (5.0 * rate, 5.0);
-        Sample { messages, seconds }
+        Sample::of_one_pod(5.0 * rate, 5.0)
     }
 
     #[test]
@@ -93,6 +131,15 @@ mod tests {
         capacity.kept_up_with(40.0);
 
         assert_eq!((capacity.rate, capacity.measured()), (40.0, None));
+    }
+
+    #[test]
+    fn one_moment_is_trusted_briefly_however_many_pods_it_covers() {
+        let (mut capacity, mut moment) = (Capacity::default(), Sample::default());
+        (0..50).for_each(|_| moment.add_simultaneous(Sample::of_one_pod(30.0, 2.0)));
+        capacity.learn(moment, 0.0);
+
+        assert!(capacity.is_fresh(60.0) && !capacity.is_fresh(300.0));
     }
 
     #[test]

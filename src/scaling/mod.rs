@@ -1,8 +1,8 @@
 //! The control law: learns what a pod can do and proposes a count. No I/O and no clock.
 //!
-//! Each reading passes through `demand`, `pods`, `cadence` and `capacity`, which estimate.
-//! `zero`, `undo`, `scale_out` and `scale_in` then decide, in that order. docs/autoscaling.md has the
-//! reasoning.
+//! Each reading passes through `demand`, `surges`, `pods`, `cadence` and `capacity`, which
+//! estimate. `zero`, `undo`, `scale_out` and `scale_in` then decide, in that order.
+//! docs/autoscaling.md has the reasoning.
 
 mod autoscaler;
 mod cadence;
@@ -12,6 +12,7 @@ mod demand;
 mod hold;
 mod inputs;
 mod memory;
+mod pace;
 mod packing;
 mod pod;
 mod pods;
@@ -20,6 +21,7 @@ mod restart;
 mod scale_in;
 mod scale_out;
 mod situation;
+mod surges;
 mod symptoms;
 mod undo;
 mod zero;

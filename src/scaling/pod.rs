@@ -8,6 +8,8 @@ use std::mem::replace;
 use super::POLL;
 use super::cadence::Cadence;
 use super::capacity::Sample;
+use super::pace::Pace;
+use super::scale_out::OVERLOAD;
 use crate::lag::{History, Track};
 
 /// Seconds beyond the normal latency that a message must have waited for its pod to be behind.
@@ -25,6 +27,7 @@ pub(super) struct Pod {
     /// Its part of all arrivals.
     pub share: f64,
     pub lag: f64,
+    pub pace: Pace,
     committed_at: Option<f64>,
     /// Seconds between its last two commits. Batches, and so intervals, grow under load.
     last_interval: f64,
@@ -40,8 +43,8 @@ struct Reading {
     lag: f64,
     age: f64,
     waited: f64,
-    /// The least that its last commit shows it can do, in messages per second.
-    achieved: f64,
+    /// Whether it holds a commit, and not the first since partitions moved.
+    commits_again: bool,
 }
 
 impl Pod {
@@ -73,6 +76,7 @@ impl Pod {
         capacity: f64,
         restarting: bool,
     ) -> Sample {
+        self.follow_pace(history);
         if self.reading.advanced > 0.0 {
             return self.judge(history, cadence, capacity, restarting);
         }
@@ -82,13 +86,20 @@ impl Pod {
         Sample::default()
     }
 
-    pub fn achieved(&self) -> f64 {
-        self.reading.achieved
+    fn follow_pace(&mut self, history: &History) {
+        let now = history.now();
+        self.pace.saw_committed(self.reading.advanced, now);
+        if self.reading.advanced > 0.0 {
+            // The commit came after the reading before, and says nothing of the other partitions.
+            self.pace
+                .mark(now - history.elapsed(), self.lag - self.reading.lag);
+        }
+        self.pace.mark(now, self.lag);
     }
 
     /// The age that a commit in this reading left uncommitted, unless that is a plain backlog.
     pub fn age_at_commit(&self) -> Option<f64> {
-        Some(self.reading.age).filter(|&age| self.achieved() > 0.0 && age <= MOST_LATENCY)
+        Some(self.reading.age).filter(|&age| self.reading.commits_again && age <= MOST_LATENCY)
     }
 
     pub fn estimate_queue(&mut self, elapsed: f64, capacity: f64) {
@@ -130,7 +141,7 @@ impl Pod {
         let Some(seconds) = since_commit else {
             return Sample::default();
         };
-        self.reading.achieved = reading.advanced / (seconds + history.elapsed());
+        self.reading.commits_again = true;
         if !restarting {
             cadence.saw_commit_after(if self.behind {
                 seconds.min(reading.waited)
@@ -149,13 +160,15 @@ impl Pod {
             2.0 * usual.max(last)
         };
         let paused = seconds > longest + history.elapsed() / 2.0 || (restarting && !was_behind);
-        // A message that was waiting at the last commit and still is shows that it never idled.
+        // A message that was waiting at the last commit and still is shows that it never idled,
+        // unless it stalled. A stall is the likelier cause if no more came than it can handle.
         let waited_throughout = reading.age + history.elapsed() >= seconds + cadence.latency();
-        if paused || !self.behind || !(was_behind || waited_throughout) {
+        let load = self.share * history.arrival_rate(seconds + history.elapsed());
+        let swamped = waited_throughout && load > OVERLOAD * capacity;
+        if paused || !self.behind || !(was_behind || swamped) {
             return Sample::default();
         }
-        let messages = reading.advanced;
-        Sample { messages, seconds }
+        Sample::of_one_pod(reading.advanced, cadence.likely_interval(seconds))
     }
 
     /// Whether it committed about what arrived for it.

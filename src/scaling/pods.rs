@@ -51,8 +51,7 @@ impl Pods {
                 continue;
             }
             let sample = pod.conclude(history, cadence, capacity, fleet.planned_restart);
-            total.messages += sample.messages;
-            total.seconds += sample.seconds;
+            total.add_simultaneous(sample);
         }
         total
     }
@@ -126,7 +125,10 @@ impl Pods {
     }
 
     pub fn best_pace(&self) -> f64 {
-        self.pods.iter().map(Pod::achieved).fold(0.0, f64::max)
+        self.pods
+            .iter()
+            .map(|pod| pod.pace.proven)
+            .fold(0.0, f64::max)
     }
 
     /// The mean age that this reading's commits left uncommitted.

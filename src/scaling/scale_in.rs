@@ -6,8 +6,8 @@ use super::proposal::Figure;
 use super::scale_out::REBALANCE;
 use super::{POLL, Proposal, Reason, Situation};
 
-/// The part of the pods that a probe keeps.
-const PROBE_KEEPS: f64 = 0.75;
+/// The least part of the pods that a probe keeps.
+const PROBE_KEEPS: f64 = 0.5;
 /// The part of the target delay that a probe may put at stake.
 const PROBE_STAKE: f64 = 0.3;
 /// Seconds of calm that add as much again to the stake, so that waste does not last for ever.

@@ -12,10 +12,12 @@ const TRIGGER: f64 = 0.1;
 const LOOK_AHEAD: f64 = 30.0;
 /// Seconds from a pod's joining to its first message.
 pub(super) const REBALANCE: f64 = 3.0;
-/// A backlog is to be gone within this many target delays.
-pub(super) const DRAIN: f64 = 2.0;
+/// A backlog is to be gone within this many times what it leaves of the target delay.
+const DRAIN: f64 = 3.0;
+/// The part of the target delay that counts as left, however long the backlog.
+const LEAST_LEFT: f64 = 0.25;
 /// Arrivals must exceed capacity by this factor to count without a commit to prove it.
-const OVERLOAD: f64 = 1.1;
+pub(super) const OVERLOAD: f64 = 1.1;
 /// A pod is assumed to have this much more capacity than an old measurement or a lower bound says.
 /// A probe exceeds those on purpose.
 const BENEFIT_OF_DOUBT: f64 = 2.0;
@@ -47,27 +49,37 @@ impl Situation<'_> {
             Reason::Backlog
         };
         let longest_queue = pods.iter().map(|pod| pod.queue).fold(0.0, f64::max);
+        let likely = if law.surges.lasting() < 0.95 {
+            format!(" and {} likely to last", Figure(self.lasting_rate()))
+        } else {
+            String::new()
+        };
         let why = format_args!(
-            "{} msg/s arriving, a pod does {}{}, {:.0} s of backlog",
+            "{} msg/s arriving{likely}, a pod does {}{}, {:.0} s of backlog",
             Figure(law.demand.rate),
-            if measured.is_some() { "" } else { "perhaps " },
+            if measured.is_some() { "" } else { "at least " },
             Figure(capacity),
             longest_queue / capacity,
         );
         (replicas > from).then(|| Proposal::new(from, replicas, reason, why))
     }
 
-    /// A measurement takes one or two commits. Where those would use up the target delay, guess.
+    /// A measurement takes one or two commits. Where those would use up the target delay, the
+    /// lower bound must do: too many pods cost less than a second step would.
     fn guessed_capacity(&self) -> Option<f64> {
         let too_slow = 1.5 * self.law.cadence.commit_interval() > self.target_delay();
-        let guess = BENEFIT_OF_DOUBT * self.law.capacity.rate;
+        let guess = self.law.capacity.rate;
         (too_slow && guess > 0.0 && !self.fleet.stateful && self.law.restart.is_none())
             .then_some(guess)
     }
 
+    fn lasting_rate(&self) -> f64 {
+        self.law.demand.rate * self.law.surges.lasting()
+    }
+
     fn is_in_danger(&self, pod: &Pod) -> bool {
         let (law, capacity) = (self.law, self.law.capacity.rate);
-        let load = pod.share * law.demand.confirmed;
+        let load = pod.share * law.demand.confirmed.min(self.lasting_rate());
         let fresh = law.capacity.is_fresh(self.now);
         let margin = if fresh { OVERLOAD } else { BENEFIT_OF_DOUBT };
         let overloaded = load > margin * capacity && pod.queue > 0.0;
@@ -124,7 +136,7 @@ impl Situation<'_> {
             if law.pods.is_stuck(partition) {
                 return 0.0;
             }
-            let rate = law.demand.share(partition) * law.demand.rate;
+            let rate = law.demand.share(partition) * self.lasting_rate();
             let owner = self
                 .fleet
                 .owner(partition)
@@ -132,10 +144,13 @@ impl Situation<'_> {
             let Some(pod) = owner.map(|owner| &law.pods.pods[owner]) else {
                 return rate;
             };
-            let arriving = pod.share * law.demand.rate * lead;
+            let pod_rate = pod.share * self.lasting_rate();
+            let arriving = pod_rate * lead;
             let backlog = (pod.queue + arriving - capacity * lead).max(0.0);
             let part = (track.lag() as f64 + rate * lead) / (pod.lag + arriving).max(1.0);
-            let draining = rate + part * backlog / (DRAIN * self.target_delay());
+            let wait = backlog / pod_rate.max(capacity);
+            let left = (self.target_delay() - wait).max(LEAST_LEFT * self.target_delay());
+            let draining = rate + part * backlog / (DRAIN * left);
             draining.min(MOST_CLAIM * capacity).max(rate)
         };
         self.history.tracks().iter().enumerate().map(load).collect()

@@ -2,8 +2,10 @@
 
 use super::packing::Packing;
 use super::proposal::Figure;
-use super::scale_out::DRAIN;
 use super::{POLL, Proposal, Reason, Situation};
+
+/// What waits for a sleeping group is to be gone within this many target delays.
+const WAKING_DRAIN: f64 = 2.0;
 
 impl Situation<'_> {
     pub(super) fn sleep(&self) -> Option<Proposal> {
@@ -27,7 +29,7 @@ impl Situation<'_> {
         let tracks = self.history.tracks().iter().enumerate();
         let loads = tracks.map(|(index, track)| {
             demand.share(index) * demand.confirmed
-                + track.lag() as f64 / (DRAIN * self.target_delay())
+                + track.lag() as f64 / (WAKING_DRAIN * self.target_delay())
         });
         let packing = Packing::new(loads, self.fleet.members_per_pod);
         let capacity = self.law.capacity.measured();

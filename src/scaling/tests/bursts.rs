@@ -74,6 +74,26 @@ fn a_dump_that_is_soon_gone_is_left_alone() {
 }
 
 #[test]
+fn surges_that_keep_fading_get_fewer_pods_but_one_that_lasts_is_met() {
+    let mut rig = Rig::new(48, 1).knowing_capacity();
+    let peak_of_a_surge = |_| {
+        let earlier = rig.decisions().len();
+        rig.run(1000.0, 8);
+        rig.run(50.0, 292);
+        rig.counts()[earlier..].iter().copied().max().unwrap()
+    };
+    let peaks: Vec<_> = (0..6).map(peak_of_a_surge).collect();
+    assert!(2 * peaks[5] <= peaks[0], "{:#?}", rig.decisions());
+    let explained = |it: &Decision| it.message.contains(" likely to last, ");
+    assert!(rig.decisions().iter().any(explained));
+
+    rig.run(1000.0, 16);
+    assert!(rig.group.replicas() >= 12, "{:#?}", rig.decisions());
+    rig.run(1000.0, 120);
+    rig.assert_caught_up();
+}
+
+#[test]
 fn a_large_step_is_taken_at_once() {
     let mut rig = Rig::new(24, 1);
     rig.run(50.0, 60);

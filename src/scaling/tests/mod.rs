@@ -1,6 +1,7 @@
 //! The whole law against a simulated group whose pods each handle 100 messages a second.
 
 mod bursts;
+mod measuring;
 mod properties;
 mod restraint;
 mod settling;
