@@ -29,12 +29,12 @@ struct Options {
     #[arg(long, value_delimiter = ',', default_values_t = Rival::value_variants().to_vec(), value_enum)]
     rivals: Vec<Rival>,
     /// How long each load lasts
-    #[arg(long, default_value_t = 20, value_parser = value_parser!(u16).range(1..=55))]
+    #[arg(long, default_value_t = 9, value_parser = value_parser!(u16).range(1..=55))]
     minutes: u16,
-    #[arg(long, default_value_t = 12, value_parser = value_parser!(u32).range(2..=100))]
+    #[arg(long, default_value_t = 8, value_parser = value_parser!(u32).range(2..=100))]
     partitions: u32,
     /// How long a message takes
-    #[arg(long, default_value_t = 20, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 40, value_parser = value_parser!(u32).range(1..))]
     work_ms: u32,
     /// How many seconds the application takes to start
     #[arg(long, default_value_t = 10)]
@@ -52,16 +52,15 @@ fn main() -> anyhow::Result<()> {
     entrant::require_keda()?;
     let heats = plan::draw(&options)?;
 
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench");
+    std::fs::create_dir_all(&directory)?;
     let mut rows = Vec::new();
     for round in heats.chunks(options.lanes.into()) {
         rows.extend(race::run(round));
+        // After each round, so that a failure late in the hour does not lose the rest.
+        let json = serde_json::to_string_pretty(&rows)?;
+        std::fs::write(directory.join("scaling.json"), json)?;
     }
     table::print(&rows);
-
-    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench");
-    std::fs::create_dir_all(&directory)?;
-    Ok(std::fs::write(
-        directory.join("scaling.json"),
-        serde_json::to_string_pretty(&rows)?,
-    )?)
+    Ok(())
 }
