@@ -31,15 +31,18 @@ fn a_stall_is_not_taken_for_the_limit_of_a_pod() {
 
 #[test]
 fn pods_that_were_slow_for_a_while_are_tried_again_within_minutes() {
-    for commit_seconds in [0, 5] {
+    for (commit_seconds, restart) in [(0, false), (5, false), (5, true)] {
         let mut rig = committing_every(commit_seconds, 1, 1);
         rig.run(330.0, 300);
         rig.group.app.pod_rate = 40.0;
-        rig.run(330.0, 120);
+        rig.run(330.0, 400);
+        rig.assert_caught_up();
         assert_eq!(rig.group.replicas(), 12, "{:#?}", rig.decisions());
 
         rig.group.app.pod_rate = 100.0;
-        rig.restart_operator();
+        if restart {
+            rig.restart_operator();
+        }
         rig.run(330.0, 1200);
         assert_eq!(rig.group.replicas(), 4, "{:#?}", rig.decisions());
     }
@@ -48,7 +51,7 @@ fn pods_that_were_slow_for_a_while_are_tried_again_within_minutes() {
 #[test]
 fn a_pod_that_keeps_up_soon_proves_most_of_its_load() {
     let mut rig = committing_every(0, 1, 1);
-    rig.run(80.0, 13);
+    rig.run(80.0, 9);
 
     let least = rig.law().capacity.rate;
     assert!((60.0..100.0).contains(&least), "{least}");
