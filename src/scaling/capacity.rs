@@ -2,8 +2,8 @@
 
 /// Seconds over which samples are averaged.
 const SAMPLE_MEMORY: f64 = 30.0;
-/// Pod-seconds of evidence that are sound. They never fade by time alone, so that one sample cannot
-/// undo many.
+/// Pod-seconds of evidence that are sound. They do not fade while they are trusted, so that one
+/// sample cannot undo many.
 const SOUND_EVIDENCE: f64 = 15.0;
 /// Pod-seconds at the limit that make a measurement.
 const EVIDENCE: f64 = 1.5;
@@ -73,6 +73,9 @@ impl Capacity {
         let since_sample = (now - self.sampled_at).max(0.0);
         if since_sample > sample.seconds + SAMPLE_MEMORY {
             self.earlier_rate = self.rate;
+            if !self.is_fresh(now) {
+                self.evidence = Sample::default();
+            }
         }
         self.sampled_at = now;
         let evidence = &mut self.evidence;
