@@ -239,7 +239,7 @@ impl Autoscaler {
         }
         if let Some(hint) = self.policy.capacity_hint
             && self.capacity.measured().is_none()
-            && hint > self.capacity.rate
+            && hint >= self.capacity.rate
         {
             self.capacity = Capacity::hinted(hint, now);
         }

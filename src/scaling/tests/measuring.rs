@@ -58,6 +58,15 @@ fn a_pod_that_keeps_up_soon_proves_most_of_its_load() {
 }
 
 #[test]
+fn a_hint_outlasts_the_naming_of_the_first_release() {
+    let mut rig = Rig::new(12, 1).knowing_capacity();
+    rig.run(10.0, 4);
+    rig.run_while(10.0, 4, |_, fleet| fleet.release = "first");
+
+    assert_eq!(rig.law().capacity(), Some(100.0));
+}
+
+#[test]
 fn a_timer_that_is_out_of_step_with_the_readings_does_not_bend_the_first_sample() {
     for seed in 0..10 {
         let mut rig = committing_every(5, 1, seed);
