@@ -19,6 +19,7 @@ use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
+use super::Error;
 use crate::api::ConsumerGroup;
 use crate::view::PodView;
 use crate::workload::keys;
@@ -94,15 +95,20 @@ impl<T> Index<T> {
         let _ = self.version.subscribe().wait_for(Option::is_some).await;
     }
 
+    /// Waits until the watch has delivered this version of an object.
+    pub async fn reach(&self, object: &impl Resource) -> Result<(), Error> {
+        let mut version = self.version.subscribe();
+        let reached = version.wait_for(|seen| *seen >= version_of(object));
+        match tokio::time::timeout(Duration::from_secs(5), reached).await {
+            Ok(_) => Ok(()),
+            Err(_) => Err(Error::WatchBehind),
+        }
+    }
+
     /// Waits until the watch has delivered a write of ours, so that the next pass sees it. If the
     /// watch is broken the wait ends anyway, and preconditions guard the writes that follow.
     pub async fn catch_up(&self, written: &impl Resource) {
-        let mut version = self.version.subscribe();
-        let _ = tokio::time::timeout(
-            Duration::from_secs(5),
-            version.wait_for(|seen| *seen >= version_of(written)),
-        )
-        .await;
+        let _ = self.reach(written).await;
     }
 
     /// Fills the index for ever, and calls `changed` with each key whose objects have changed.

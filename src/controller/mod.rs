@@ -39,6 +39,8 @@ enum Error {
     Api(#[from] kube::Error),
     #[error("the API server did not answer")]
     Timeout(#[from] tokio::time::error::Elapsed),
+    #[error("a watch is behind the API server")]
+    WatchBehind,
 }
 
 fn explain(error: &kube::Error) -> String {

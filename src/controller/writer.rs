@@ -6,7 +6,9 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::{ObjectReference, Pod};
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
-use kube::api::{DeleteParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
+use kube::api::{
+    DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions,
+};
 use kube::{Api, Resource, ResourceExt};
 use serde_json::{Value, json};
 
@@ -15,7 +17,7 @@ use super::{Context, Error};
 use crate::api::ConsumerGroupStatus;
 use crate::clock;
 use crate::plan::Notice;
-use crate::workload::Identity;
+use crate::workload::{Identity, keys};
 
 const MANAGER: &str = "evenkeel";
 const MAX_NOTE_BYTES: usize = 1024;
@@ -38,6 +40,15 @@ pub struct Writer {
 impl Writer {
     pub fn api<K: Watched>(&self) -> Api<K> {
         Api::namespaced(self.context.client.clone(), &self.identity.namespace)
+    }
+
+    /// Fails unless the cache shows the group's pods as they are now, which a broken watch does not.
+    pub async fn await_present_pods(&self) -> Result<(), Error> {
+        let ours = ListParams::default().labels(&format!("{}={}", keys::GROUP, self.identity.name));
+        for pod in bounded(self.api::<Pod>().list_metadata(&ours)).await? {
+            self.cache.pods.reach(&pod).await?;
+        }
+        Ok(())
     }
 
     pub fn note(&self, step: &str) {

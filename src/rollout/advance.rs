@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::census::Census;
 use super::{Target, machine, record};
-use crate::api::RolloutStatus;
+use crate::api::{Phase, RolloutStatus};
 use crate::plan::{Fault, Notice, Step};
 use crate::view::{Sight, View};
 use crate::workload::Release;
@@ -36,7 +36,13 @@ pub struct Outcome<'a> {
 pub fn advance<'a>(situation: &'a Situation<'a>) -> Outcome<'a> {
     let Situation { view, target, .. } = situation;
     let census = Census::take(view, &target.release, situation.replicas);
-    let last_good = view.set.and_then(|set| set.last_good.as_ref());
+    // Status is never stale when it is acted on, whereas the StatefulSet may be.
+    let is_complete = (view.status.rollout.as_ref()).is_some_and(|rollout| {
+        rollout.phase == Phase::Complete && rollout.release == target.release.digest
+    });
+    let last_good = is_complete
+        .then_some(&target.release)
+        .or(view.set.and_then(|set| set.last_good.as_ref()));
     let mut outcome = Outcome {
         rollout: view.status.rollout.clone(),
         template: &target.release,

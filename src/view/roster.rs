@@ -108,6 +108,16 @@ impl Roster {
         self.slots.get(&slot).into_iter().flatten()
     }
 
+    /// False before the first description, which finds the watches fresh.
+    pub(super) fn lacks_any(&self, members: &[Member]) -> bool {
+        let known = self
+            .entries()
+            .map(|entry| &entry.member)
+            .chain(&self.foreign);
+        let known: HashSet<_> = known.map(|member| &member.id).collect();
+        self.read_at.is_some() && members.iter().any(|member| !known.contains(&member.id))
+    }
+
     /// Takes in a new description of the group. `status` tells, after a restart of the operator,
     /// which members belong to pods that have since been replaced.
     pub(super) fn enrol(

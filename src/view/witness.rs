@@ -122,6 +122,20 @@ impl Witness {
             .collect()
     }
 
+    /// Whether `reading` has a member that has joined since the group was last read. It will be bound
+    /// to what is known of its pod, so that must be no older than the reading.
+    pub fn would_meet_someone(&self, reading: &Reading) -> bool {
+        let is_new = !self
+            .reading
+            .as_deref()
+            .is_some_and(|last| std::ptr::eq(last, reading));
+        is_new
+            && reading
+                .membership
+                .as_ref()
+                .is_ok_and(|group| self.roster.lacks_any(&group.members))
+    }
+
     pub fn observe(
         &mut self,
         identity: &Identity,

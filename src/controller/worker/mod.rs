@@ -188,9 +188,20 @@ impl Worker {
 
     /// The pods, sorted by slot, once the witness has seen them with the newest reading. `None`
     /// while the first reading is awaited: it tells, among much else, which assignor is in use.
-    fn observe(&mut self, status: &ConsumerGroupStatus) -> Option<Vec<PodView>> {
+    async fn observe(
+        &mut self,
+        status: &ConsumerGroupStatus,
+    ) -> Result<Option<Vec<PodView>>, Error> {
         // The reading first: a member in it is then never newer than what is known of its pod.
         let reading = self.link.as_ref().and_then(|link| link.observer.latest());
+        let has_pods = status.rollout.is_some();
+        if has_pods
+            && reading
+                .as_ref()
+                .is_some_and(|reading| self.witness.would_meet_someone(reading))
+        {
+            self.writer.await_present_pods().await?;
+        }
         let mut pods: Vec<PodView> = self
             .writer
             .cache
@@ -204,7 +215,10 @@ impl Worker {
         self.witness
             .observe(&self.writer.identity, reading, &pods, status, clock::now());
         self.doors.follow(&pods, &mut self.witness, &self.wake);
-        (self.witness.reading.is_some() || self.witness.sight != Sight::Pending).then_some(pods)
+        Ok(
+            (self.witness.reading.is_some() || self.witness.sight != Sight::Pending)
+                .then_some(pods),
+        )
     }
 
     /// Reports a fault that leaves nothing to work on, and touches nothing.

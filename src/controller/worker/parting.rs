@@ -26,7 +26,7 @@ impl Worker {
         }
         live.delete(&self.writer).await?;
         let status = status_of(guarded);
-        let (Some(pods), Some(link)) = (self.observe(&status), &self.link) else {
+        let (Some(pods), Some(link)) = (self.observe(&status).await?, &self.link) else {
             return Ok(());
         };
         link.observer.watch_closely(true);

@@ -25,7 +25,7 @@ impl Worker {
             .backstage
             .cordoned
             .clone_from(&self.writer.cache.cordoned.read());
-        let (Some(pods), Some(link)) = (self.observe(&status), &mut self.link) else {
+        let (Some(pods), Some(link)) = (self.observe(&status).await?, &mut self.link) else {
             return Ok(());
         };
         let (writer, now) = (&self.writer, clock::now());

@@ -16,7 +16,7 @@ impl Worker {
         target: &ScaleTarget,
     ) -> Result<(), Error> {
         let status = status_of(guarded);
-        let (Some(_), Some(link)) = (self.observe(&status), &self.link) else {
+        let (Some(_), Some(link)) = (self.observe(&status).await?, &self.link) else {
             return Ok(());
         };
         let (writer, now) = (&self.writer, clock::now());

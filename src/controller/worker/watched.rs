@@ -15,7 +15,7 @@ impl Worker {
         group: &ConsumerGroup,
     ) -> Result<(), Error> {
         let status = status_of(guarded);
-        let (Some(_), Some(link)) = (self.observe(&status), &self.link) else {
+        let (Some(_), Some(link)) = (self.observe(&status).await?, &self.link) else {
             return Ok(());
         };
         link.observer.watch_closely(false);

@@ -20,7 +20,7 @@ use crate::plan::{Advice, Fault, Feedback, Input, Plan, Step, Workload, plan};
 use crate::rollout::{self, Shelter};
 use crate::view::{PodView, Process, SetView, Stuck, Turn, View, Witness};
 use crate::workload::hand_off::Cues;
-use crate::workload::{Balance, Release, Slot, digest};
+use crate::workload::{Release, Slot, digest};
 
 const TICK: SignedDuration = SignedDuration::from_millis(500);
 const PARTITIONS: usize = 12;
@@ -60,7 +60,10 @@ pub struct World {
     pub longest_down: usize,
     down_for: usize,
     pub now: Timestamp,
-    workload: Option<Workload>,
+    pub workload: Option<Workload>,
+    /// The pods and the StatefulSet as the operator sees them while its watches deliver nothing.
+    stale: Option<(Vec<PodView>, Option<Workload>)>,
+    target: Option<Release>,
     pub witness: Witness,
     positions: [Position; PARTITIONS],
     serial: u32,
@@ -98,6 +101,8 @@ impl World {
             down_for: 0,
             now,
             workload: None,
+            stale: None,
+            target: None,
             witness: Witness::new(now),
             positions: [Position {
                 start: 0,
@@ -130,6 +135,14 @@ impl World {
         Some(format!("{}: {}", condition.reason, condition.message))
     }
 
+    pub fn set_watches_stalled(&mut self, stalled: bool) {
+        let since = self
+            .stale
+            .take()
+            .unwrap_or_else(|| (self.pod_views(), self.workload.clone()));
+        self.stale = stalled.then_some(since);
+    }
+
     pub fn restart_operator(&mut self) {
         self.witness = Witness::new(self.now);
     }
@@ -155,6 +168,10 @@ impl World {
         self.now += TICK;
         self.run_kubernetes();
         self.run_kafka();
+        // The worker would find that its cache is behind, and give the pass up.
+        if self.stale.is_some() && self.witness.would_meet_someone(&self.reading()) {
+            return;
+        }
         let plan = self.decide();
         let mut budget = allowed;
         if self.apply(plan, &mut budget).is_none() {
@@ -163,15 +180,15 @@ impl World {
     }
 
     fn decide(&mut self) -> Plan {
-        let pods = self.pod_views();
-
+        let present = || (self.pod_views(), self.workload.clone());
+        let (pods, workload) = self.stale.clone().unwrap_or_else(present);
         let reading = Arc::new(self.reading());
         self.witness
             .observe(&identity(), Some(reading), &pods, &self.status, self.now);
         self.call_doors();
         self.witness.backstage.cues = self.cues.clone();
         self.witness.backstage.cordoned = self.cordoned.clone();
-        let set = self.workload.as_ref().map(|workload| SetView {
+        let set = workload.as_ref().map(|workload| SetView {
             replicas: workload.replicas,
             release: workload.release.digest.clone(),
             revision: Some(workload.release.digest.clone()),
@@ -192,6 +209,7 @@ impl World {
             witness,
         };
         let target = rollout::target(&self.group, &view, None).map_err(Fault::from);
+        self.target = target.as_ref().ok().map(|target| target.release.clone());
         plan(
             &Input {
                 group: &self.group,
@@ -225,6 +243,7 @@ impl World {
         for step in plan.steps {
             write(&mut self.writes)?;
             match step {
+                _ if self.stale.is_some() && self.makes_no_change(&step) => {}
                 Step::DeletePod { name, uid } => {
                     let pod = self
                         .pods
@@ -267,18 +286,30 @@ impl World {
         Some(())
     }
 
+    /// As the API server answers a step that has been taken already, or whose pod is gone.
+    fn makes_no_change(&self, step: &Step) -> bool {
+        let pod = |uid: &String| self.pods.values().find(|pod| pod.view.uid == *uid);
+        match step {
+            Step::DeletePod { uid, .. } => pod(uid).is_none_or(|pod| pod.view.deleted.is_some()),
+            Step::Cue { uid, .. } => pod(uid).is_none(),
+            Step::CreateRelief { index } => self.pods.contains_key(&Slot::Relief(*index)),
+            Step::CreateStandIn {
+                ordinal, errand, ..
+            } => {
+                self.pods.contains_key(&Slot::StandIn(*ordinal))
+                    || pod(&errand.predecessor).is_none()
+            }
+            _ => false,
+        }
+    }
+
     fn pod_views(&self) -> Vec<PodView> {
         self.pods.values().map(|pod| pod.view.clone()).collect()
     }
 
     /// What the operator makes extra pods from.
     pub fn wanted_release(&self) -> Release {
-        let spec = &self.group.spec;
-        let good = self.workload.as_ref().unwrap().last_good.clone();
-        good.filter(|_| self.status.rollout.as_ref().unwrap().failure.is_some())
-            .unwrap_or_else(|| {
-                Release::build(&identity(), spec, Balance::of(&spec.client), |_| None).unwrap()
-            })
+        self.target.clone().unwrap()
     }
 
     pub fn create(&mut self, slot: Slot, release: &Release) {
@@ -474,6 +505,8 @@ impl World {
                 .collect(),
             ..Member::default()
         };
+        let mut joined = self.pods.values().filter(|pod| pod.member.is_some());
+        let spoken = joined.next().and_then(|pod| pod.view.balance.as_ref());
         let membership = Membership {
             at: self.now,
             state: if self.storm {
@@ -482,7 +515,7 @@ impl World {
                 GroupState::Stable
             },
             consumer_protocol: false,
-            assignor: "cooperative-sticky".into(),
+            assignor: spoken.map_or_else(String::new, |balance| balance.assignors[0].clone()),
             members: self.members.iter().enumerate().map(member).collect(),
         };
         let partitions = self
