@@ -55,6 +55,7 @@ pub(super) struct Layout {
     pub partitions: BTreeMap<PartitionId, Option<Arc<Broker>>>,
     /// The topics that do not exist.
     pub missing: Vec<String>,
+    pub brokers: Vec<Arc<Broker>>,
 }
 
 impl Cluster {
@@ -65,6 +66,7 @@ impl Cluster {
         let metadata = self.metadata.ask((), topics, read).await?;
         let mut layout = Layout {
             cluster_id: metadata.cluster_id.clone(),
+            brokers: metadata.brokers.values().cloned().collect(),
             ..Layout::default()
         };
         for name in topics {

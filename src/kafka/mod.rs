@@ -7,11 +7,15 @@ mod cluster;
 mod commits;
 mod coordinators;
 mod group;
+mod inspector;
 mod layout;
 mod members;
 mod observer;
 mod offsets;
+mod records;
+mod retention;
 mod topics;
+mod transactions;
 mod wire;
 
 pub use cluster::{Cluster, Clusters};

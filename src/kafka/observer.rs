@@ -8,9 +8,10 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Cluster;
+use super::inspector::{Inspector, Scene};
 use super::layout::Layout;
 use super::topics::Topics;
-use crate::lag::{KafkaError, POLL_INTERVAL, Reading};
+use crate::lag::{Details, KafkaError, POLL_INTERVAL, Reading};
 
 /// While pods come and go, each wait for a reading is added to a rollout.
 const CLOSE_INTERVAL: Duration = Duration::from_millis(500);
@@ -45,11 +46,12 @@ impl Observer {
         let (closely, mut wanted) = watch::channel(false);
         let task = tokio::spawn(async move {
             let mut topics = Topics::new(&subscription, learned);
+            let mut inspector = Inspector::default();
             loop {
                 let began = Instant::now();
 
                 publish.send_replace(Some(Arc::new(
-                    read(&cluster, &subscription, &mut topics).await,
+                    read(&cluster, &subscription, &mut topics, &mut inspector).await,
                 )));
                 wake.notify_one();
                 sleep_until(began + CLOSE_INTERVAL).await;
@@ -81,7 +83,12 @@ impl Drop for Observer {
     }
 }
 
-async fn read(cluster: &Cluster, subscription: &Subscription, topics: &mut Topics) -> Reading {
+async fn read(
+    cluster: &Cluster,
+    subscription: &Subscription,
+    topics: &mut Topics,
+    inspector: &mut Inspector,
+) -> Reading {
     let began = Instant::now();
     let membership = loop {
         match cluster.membership(&subscription.group).await {
@@ -103,13 +110,24 @@ async fn read(cluster: &Cluster, subscription: &Subscription, topics: &mut Topic
     layout
         .missing
         .retain(|topic| subscription.topics.contains(topic));
+    let scene = Scene {
+        cluster,
+        layout: &layout,
+        read_committed: subscription.read_committed,
+        group_is_empty: membership
+            .as_ref()
+            .is_ok_and(|group| group.members.is_empty()),
+    };
+    let details = match &outcome {
+        Ok((offsets, _)) => inspector.inspect(scene, offsets).await,
+        Err(_) => Details::default(),
+    };
     Reading {
         membership,
         leader_fault: outcome.as_ref().ok().and_then(|(_, fault)| fault.clone()),
         offsets: outcome.map(|(offsets, _)| offsets),
         missing_topics: layout.missing,
         cluster_id: layout.cluster_id,
-        topic_ids: layout.topic_ids,
-        details: Default::default(),
+        details,
     }
 }

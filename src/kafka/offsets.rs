@@ -1,6 +1,6 @@
 //! Where each partition's log starts and ends, and how far the group has got.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use kafka_protocol::error::ResponseError;
@@ -15,8 +15,8 @@ use super::{Cluster, Error, Subscription};
 use crate::clock;
 use crate::lag::{Offsets, PartitionId, PartitionOffsets, Position};
 
-/// Each partition's offset, or Kafka's error code.
-type Listed = HashMap<PartitionId, Result<i64, i16>>;
+/// Each partition's offset and timestamp, or Kafka's error code.
+type Listed = HashMap<PartitionId, Result<(i64, i64), i16>>;
 
 /// A request cannot name a partition twice, so each bound has a lane of its own at each leader.
 pub(super) type OffsetBatches = Batches<(String, Bound), PartitionId, Listed>;
@@ -41,7 +41,9 @@ impl Cluster {
         subscription: &Subscription,
         layout: &Layout,
     ) -> Result<(Offsets, Option<Error>), Error> {
-        // Commits first: read after the ends, one could be past its end.
+        // In this order a commit is before its start only if messages were lost, and past its end
+        // only if the log was truncated.
+        let starts = self.log_offsets(layout, Bound::Start).await?;
         let commits = match layout.partitions.is_empty() {
             true => Commits::new(),
             false => self.commits(&subscription.group).await?,
@@ -49,10 +51,9 @@ impl Cluster {
         // Stamped now, or a leader that never answers would make the others' ends look newer.
         let at = clock::now();
         let read_committed = subscription.read_committed;
-        let (starts, ends) = tokio::try_join!(
-            self.log_offsets(layout, Bound::Start),
-            self.log_offsets(layout, Bound::End { read_committed })
-        )?;
+        let ends = self
+            .log_offsets(layout, Bound::End { read_committed })
+            .await?;
         let position = |id: &PartitionId| {
             Some(Position {
                 start: *starts.known.get(id)?,
@@ -79,7 +80,14 @@ impl Cluster {
         let ask = |leader: Arc<Broker>, share: Vec<(PartitionId, ())>| async move {
             let ids: Vec<PartitionId> = share.into_iter().map(|(id, ())| id).collect();
             let lane = (leader.address.clone(), bound);
-            let send = move |ids| list(leader, ids, bound);
+            let (timestamp, read_committed) = match bound {
+                Bound::Start => (-2, false),
+                Bound::End { read_committed } => (-1, read_committed),
+            };
+            let send = move |ids: BTreeSet<PartitionId>| {
+                let times = ids.into_iter().map(|id| (id, timestamp)).collect();
+                list(leader, times, read_committed)
+            };
             let listed = self.list_offsets.ask(lane, &ids, send).await?;
             Ok::<_, Error>((ids, listed))
         };
@@ -99,7 +107,7 @@ impl Cluster {
             };
             for id in ids {
                 match listed.get(&id) {
-                    Some(&Ok(offset)) if offset >= 0 => {
+                    Some(&Ok((offset, _))) if offset >= 0 => {
                         offsets.known.insert(id, offset);
                     }
                     Some(&Err(code)) if code == ResponseError::TopicAuthorizationFailed.code() => {
@@ -113,15 +121,29 @@ impl Cluster {
     }
 }
 
+impl Layout {
+    /// The offset and timestamp of the first record at or after each time, if there is one. A
+    /// partition whose leader fails is left out.
+    pub async fn look_up(
+        &self,
+        times: Vec<(PartitionId, i64)>,
+    ) -> Vec<(PartitionId, Option<(i64, i64)>)> {
+        let ask = |leader, share: Vec<(PartitionId, i64)>| {
+            list(leader, share.into_iter().collect(), false)
+        };
+        let answers = self.ask_leaders(times, ask).await.into_iter().flatten();
+        answers
+            .flatten()
+            .filter_map(|(id, found)| Some((id, Some(found.ok()?).filter(|it| it.0 >= 0))))
+            .collect()
+    }
+}
+
 async fn list(
     leader: Arc<Broker>,
-    ids: BTreeSet<PartitionId>,
-    bound: Bound,
+    times: BTreeMap<PartitionId, i64>,
+    read_committed: bool,
 ) -> Result<Listed, Error> {
-    let (timestamp, read_committed) = match bound {
-        Bound::Start => (-2, false),
-        Bound::End { read_committed } => (-1, read_committed),
-    };
     let partition = |(index, timestamp)| {
         ListOffsetsPartition::default()
             .with_partition_index(index)
@@ -130,7 +152,7 @@ async fn list(
     let mut request = ListOffsetsRequest::default()
         .with_replica_id((-1).into())
         .with_isolation_level(read_committed.into());
-    for (name, partitions) in by_topic(ids.iter().map(|id| (id.clone(), timestamp))) {
+    for (name, partitions) in by_topic(times.clone()) {
         let partitions = partitions.into_iter().map(partition).collect();
         let topic = ListOffsetsTopic::default().with_name(name);
         request.topics.push(topic.with_partitions(partitions));
@@ -144,10 +166,10 @@ async fn list(
                 index: partition.partition_index,
             };
             let offset = match partition.error_code {
-                0 => Ok(partition.offset),
+                0 => Ok((partition.offset, partition.timestamp)),
                 code => Err(code),
             };
-            listed.extend(ids.get(&id).map(|id| (id.clone(), offset)));
+            listed.extend(times.get_key_value(&id).map(|(id, _)| (id.clone(), offset)));
         }
     }
     Ok(listed)

@@ -13,7 +13,7 @@ pub struct Details {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct TopicDetails {
-    /// Another id under the same name is a recreated topic.
+    /// Another id under the same name is a recreated topic. Zero before Kafka 2.8.
     pub id: u128,
     pub retention: Option<Retention>,
     /// Whether the operator was refused the topic's records.

@@ -2,6 +2,7 @@
 
 mod details;
 mod history;
+mod inquiry;
 mod loss;
 mod observed;
 mod reading;
@@ -14,6 +15,7 @@ pub use details::{
     Census, Details, OpenTransaction, PartitionDetails, Retention, Stamp, TopicDetails,
 };
 pub use history::{History, Summary};
+pub use inquiry::{Batches, Fetched, Inquiry, MOST_FETCH_BYTES};
 pub use observed::{
     GroupState, Member, Membership, Offsets, PartitionId, PartitionOffsets, Position,
 };

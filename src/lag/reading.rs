@@ -1,8 +1,5 @@
 //! One attempt to read a group, and how it can fail.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use super::{Details, Membership, Offsets};
 
 /// The offsets are read after the members, so they hold every commit of an owner already replaced.
@@ -16,8 +13,6 @@ pub struct Reading {
     pub leader_fault: Option<KafkaError>,
     /// The same however the cluster is reached. Not known when its metadata could not be read.
     pub cluster_id: Option<String>,
-    /// A topic that is created again gets a new id. Brokers before Kafka 2.8 have none.
-    pub topic_ids: BTreeMap<Arc<str>, u128>,
 }
 
 /// Sorted by what a person can do about it.

@@ -113,7 +113,9 @@ impl Track {
             .filter(|census| census.from == next && census.to <= position.end)
             .unwrap_or(Census::empty(next));
         self.stamp = (details.and_then(|details| details.stamp))
-            .filter(|stamp| stamp.offset <= self.census.first);
+            .filter(|stamp| stamp.offset <= self.census.first)
+            // Without a commit it is the oldest message that is dated, which the group may skip.
+            .filter(|_| position.committed.is_some() || next == position.start);
     }
 
     /// `None` while the partition is unknown.

@@ -488,7 +488,6 @@ impl World {
                 details: Default::default(),
                 leader_fault: None,
                 cluster_id: None,
-                topic_ids: Default::default(),
             };
         }
         let id = |index: usize| PartitionId {
@@ -536,7 +535,6 @@ impl World {
             details: Default::default(),
             leader_fault: None,
             cluster_id: None,
-            topic_ids: Default::default(),
         }
     }
 }
