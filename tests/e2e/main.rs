@@ -33,9 +33,11 @@ mod balancing;
 mod children;
 mod disruption;
 mod faults;
+mod findings;
 mod floors;
 mod gitops;
 mod hand_off;
+mod lag;
 mod membership;
 mod migrating;
 mod neighbours;
@@ -46,6 +48,7 @@ mod scale_target;
 mod sleep;
 mod state;
 mod tenants;
+mod watching;
 
 // These have the cluster to themselves, one module after the other.
 mod installation;

@@ -101,6 +101,7 @@ fn a_second_process_with_our_instance_id_is_named_and_not_fought() {
             told.contains("fenc") && told.contains(&instance_id)
         })
     });
+    assert!(it.wait_finding("Fenced").0.contains(&instance_id));
     // Taking an instance id over is no rebalance. Each removal is one, and the return another.
     assert!(
         it.rebalances() <= rebalances + 2,

@@ -4,12 +4,12 @@ use kafka_protocol::messages::offset_commit_request::{
     OffsetCommitRequestPartition, OffsetCommitRequestTopic,
 };
 use kafka_protocol::messages::{
-    ApiKey, GroupId, OffsetCommitRequest, OffsetCommitResponse, OffsetFetchRequest,
-    OffsetFetchResponse, TopicName,
+    ApiKey, GroupId, OffsetCommitRequest, OffsetCommitResponse, TopicName,
 };
 use serde_json::{Value, json};
 
 use crate::harness::broker::{Broker, text};
+use crate::harness::log::Pen;
 use crate::harness::membership::Protocol;
 use crate::harness::scenario::Scenario;
 use crate::setup::{assert_mentions, group_on};
@@ -41,18 +41,6 @@ impl Scenario {
             .map(|message| (message.partition, message.offset))
             .collect()
     }
-
-    fn commits_of(&self, group: &str) -> usize {
-        let request = OffsetFetchRequest::default()
-            .with_group_id(GroupId(text(group)))
-            .with_topics(None);
-        let reply: OffsetFetchResponse = self.broker.ask(ApiKey::OffsetFetch, 7, request).unwrap();
-        reply
-            .topics
-            .iter()
-            .map(|topic| topic.partitions.len())
-            .sum()
-    }
 }
 
 #[test]
@@ -72,6 +60,27 @@ fn under_latest_the_message_that_wakes_the_group_is_the_first_that_it_reads() {
     let mut processed = it.processed();
     processed.sort();
     assert_eq!(processed, [(0, 1), (1, 0)]);
+}
+
+#[test]
+fn a_marker_after_the_commit_neither_keeps_the_group_awake_nor_wakes_it() {
+    let mut it = group_on(Broker::shared(), 1, Protocol::Classic).with(sleepy(Some("earliest")));
+    it.load.set_rate(0.0);
+    let pen = Pen::transactional(&it.broker, &it.id, &it.id);
+    pen.begin();
+    pen.write(0, 1);
+    pen.commit();
+    it.deploy(it.app("v1"));
+    it.wait_asleep();
+    assert_eq!((it.broker.commits(&it.id), pen.bounds(0).1), (vec![1], 2));
+
+    pen.begin();
+    pen.write(0, 1);
+    pen.abort();
+    it.assert_holds(10, "no pod", || it.counts() == [1, 0]);
+    it.load.send_one(0);
+
+    it.wait("the plain message", || it.processed() == [(0, 0), (0, 4)]);
 }
 
 #[test]
@@ -108,10 +117,10 @@ fn offsets_outlast_their_retention_while_the_group_sleeps(protocol: Protocol) {
         .with_group_id(GroupId(text("control")))
         .with_topics(vec![topic]);
     let _: OffsetCommitResponse = it.broker.ask(ApiKey::OffsetCommit, 8, request).unwrap();
-    assert_eq!(it.commits_of("control"), 1);
+    assert_eq!(it.broker.commits("control").len(), 1);
     it.wait("the control group's offsets to expire", || {
-        assert_eq!(it.commits_of(&it.id), 3, "offsets have expired");
-        it.commits_of("control") == 0
+        assert_eq!(it.broker.commits(&it.id).len(), 3, "offsets have expired");
+        it.broker.commits("control").is_empty()
     });
     it.load.send_one(0);
 

@@ -11,8 +11,8 @@ use kafka_protocol::messages::create_acls_request::AclCreation;
 use kafka_protocol::messages::create_topics_request::CreatableTopic;
 use kafka_protocol::messages::describe_configs_request::DescribeConfigsResource;
 use kafka_protocol::messages::{
-    ApiKey, CreateAclsRequest, CreateAclsResponse, CreateTopicsRequest, CreateTopicsResponse,
-    DescribeConfigsRequest, DescribeConfigsResponse, RequestHeader, ResponseHeader, TopicName,
+    ApiKey, CreateAclsRequest, CreateAclsResponse, DescribeConfigsRequest, DescribeConfigsResponse,
+    RequestHeader, ResponseHeader, TopicName,
 };
 use kafka_protocol::protocol::{Decodable, Encodable, StrBytes};
 
@@ -55,11 +55,20 @@ impl Broker {
     /// `settings` is given the broker's port. The next is its controller's; eight more are free.
     pub fn private_with(settings: impl FnOnce(u16) -> Vec<String>) -> Self {
         let shift = option_env!("E2E_PORT_SHIFT").map_or(0, |shift| shift.parse().unwrap());
-        let port = NEXT_PORT.fetch_add(10, Ordering::Relaxed) + shift;
+        let port = NEXT_PORT.fetch_add(20, Ordering::Relaxed) + shift;
         let settings = settings(port);
         let arguments = std::iter::once("up").chain(settings.iter().map(String::as_str));
         control(port, &arguments.collect::<Vec<_>>());
         Self::at(port)
+    }
+
+    /// Two brokers, of which the first is also the controller.
+    pub fn private_pair() -> Self {
+        Self::private_with(|_| vec!["--brokers".into(), "2".into()])
+    }
+
+    pub fn kill_second(&self) {
+        control(self.port, &["broker-kill", "2"]);
     }
 
     fn at(port: u16) -> Self {
@@ -113,19 +122,23 @@ impl Broker {
         let topic = topic
             .with_num_partitions(partitions)
             .with_replication_factor(1);
-        let request = CreateTopicsRequest::default()
-            .with_topics(vec![topic])
-            .with_timeout_ms(60_000);
-        let reply: CreateTopicsResponse = self.ask(ApiKey::CreateTopics, 5, request).unwrap();
-        assert_eq!(reply.topics[0].error_code, 0, "{reply:?}");
+        self.create(topic);
     }
 
     /// Once a group has an ACL, whatever else is asked of it is refused.
     pub fn let_anonymous_only_describe(&self, group: &str) {
-        let (group_type, literal, describe, allow) = (3, 3, 8, 3);
+        self.allow_only_describe(3, group);
+    }
+
+    pub fn let_anonymous_only_describe_topic(&self, topic: &str) {
+        self.allow_only_describe(2, topic);
+    }
+
+    fn allow_only_describe(&self, resource_type: i8, name: &str) {
+        let (literal, describe, allow) = (3, 8, 3);
         let acl = AclCreation::default()
-            .with_resource_type(group_type)
-            .with_resource_name(text(group))
+            .with_resource_type(resource_type)
+            .with_resource_name(text(name))
             .with_resource_pattern_type(literal)
             .with_principal(text("User:ANONYMOUS"))
             .with_host(text("*"))
@@ -162,6 +175,10 @@ impl Broker {
             .collect()
     }
 
+    pub fn log_mentions(&self, phrase: &str) -> bool {
+        String::from_utf8_lossy(&std::fs::read(&self.log).unwrap()).contains(phrase)
+    }
+
     fn count_in_log(&self, group: &str, phrases: &[&str]) -> usize {
         let matches = |line: &&String| phrases.iter().any(|phrase| line.contains(phrase));
         self.log_of(group).iter().filter(matches).count()
@@ -181,7 +198,7 @@ impl Broker {
 impl Drop for Broker {
     fn drop(&mut self) {
         if self.port != SHARED_PORT {
-            self.kill();
+            control(self.port, &["down"]);
         }
     }
 }

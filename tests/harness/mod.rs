@@ -9,9 +9,11 @@ mod diagnosis;
 pub mod injector;
 pub mod journal;
 pub mod load;
+pub mod log;
 pub mod measures;
 pub mod membership;
 pub mod operator;
+pub mod reader;
 pub mod scenario;
 mod waiting;
 
