@@ -32,7 +32,8 @@ pub(super) struct Scene<'a> {
 
 impl Inspector {
     pub async fn inspect(&mut self, scene: Scene<'_>, offsets: &Offsets) -> Details {
-        self.inquiry.follow(offsets, &scene.layout.topic_ids);
+        self.inquiry
+            .follow(offsets, &scene.layout.topic_ids, scene.group_is_empty);
         if (self.failed_at).is_none_or(|at| at.elapsed() > REST_AFTER_FAILURE) {
             let outcome = timeout(DEADLINE, self.ask(&scene)).await;
             if !matches!(outcome, Ok(Ok(()))) {
@@ -46,7 +47,7 @@ impl Inspector {
     async fn ask(&mut self, scene: &Scene<'_>) -> Result<(), Error> {
         let (inquiry, began) = (&mut self.inquiry, Instant::now());
         let (layout, read_committed) = (scene.layout, scene.read_committed);
-        let fetches = inquiry.fetches(scene.group_is_empty);
+        let fetches = inquiry.fetches();
         for (id, fetched) in layout.fetch(fetches, read_committed).await {
             inquiry.take_fetched(&id, fetched);
         }

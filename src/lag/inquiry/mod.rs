@@ -54,12 +54,21 @@ pub struct Inquiry {
     now: f64,
     ticked_at: f64,
     fetch_after: f64,
+    group_is_empty: bool,
 }
 
 impl Inquiry {
     /// Call first, for each reading.
-    pub fn follow(&mut self, offsets: &Offsets, topic_ids: &BTreeMap<Arc<str>, u128>) {
+    pub fn follow(
+        &mut self,
+        offsets: &Offsets,
+        topic_ids: &BTreeMap<Arc<str>, u128>,
+        group_is_empty: bool,
+    ) {
         self.now = seconds(offsets.at);
+        // The last commit of a member that leaves is first seen with the group empty.
+        let is_alone =
+            std::mem::replace(&mut self.group_is_empty, group_is_empty) && group_is_empty;
         if self.now - self.ticked_at >= TICK {
             self.ticked_at = self.now;
         }
@@ -82,7 +91,7 @@ impl Inquiry {
             };
             subject.known = partition.position.is_some();
             if let Some(position) = partition.position {
-                subject.follow(position, self.now, self.is_tick());
+                subject.follow(position, self.now, self.is_tick(), is_alone);
             }
             self.subjects.insert(partition.id.clone(), subject);
         }
@@ -93,10 +102,10 @@ impl Inquiry {
     }
 
     /// The offset to fetch from and the bytes to ask for, by partition.
-    pub fn fetches(&mut self, group_is_empty: bool) -> Vec<(PartitionId, (i64, u32))> {
+    pub fn fetches(&mut self) -> Vec<(PartitionId, (i64, u32))> {
         let mut wanted = vec![];
         for (id, subject) in self.subjects.iter_mut().filter(|it| it.1.known) {
-            let Some(fetch) = subject.wanted_fetch(self.now, group_is_empty) else {
+            let Some(fetch) = subject.wanted_fetch(self.now, self.group_is_empty) else {
                 continue;
             };
             if self.now < self.topics[&id.topic].fetch_after {

@@ -26,8 +26,8 @@ pub(super) struct Subject {
     /// The commit, or without one the start.
     from: i64,
     end: i64,
-    /// When `from` was last seen to move.
-    moved_at: Option<f64>,
+    /// When `from` last moved with no member in the group, as under Flink or Spark.
+    moved_alone_at: f64,
     /// Since when it has stood short of the end.
     waiting_since: f64,
     grew_at: f64,
@@ -52,7 +52,7 @@ impl Subject {
             known: true,
             from: next_of(position),
             end: position.end,
-            moved_at: None,
+            moved_alone_at: f64::NEG_INFINITY,
             waiting_since: now,
             grew_at: now,
             past_ends: [position.end; 4],
@@ -62,7 +62,7 @@ impl Subject {
         }
     }
 
-    pub fn follow(&mut self, position: Position, now: f64, is_tick: bool) {
+    pub fn follow(&mut self, position: Position, now: f64, is_tick: bool, is_alone: bool) {
         if position.end < self.end {
             *self = Self::new(position, now);
         }
@@ -71,7 +71,10 @@ impl Subject {
             self.waiting_since = now;
         }
         if from != self.from {
-            (self.from, self.moved_at, self.details.census) = (from, Some(now), None);
+            (self.from, self.details.census) = (from, None);
+            if is_alone {
+                self.moved_alone_at = now;
+            }
             (self.fetched_bytes, self.counting_is_over) = (0, false);
         }
         if position.end != self.end {
@@ -113,10 +116,8 @@ impl Subject {
             is_quiet && self.lag() <= SMALL_LAG
         } else {
             // Not a moment is lost where a marker would wake a group, or pass for an old message.
-            let at_once = match self.moved_at {
-                None => group_is_empty || (self.lag() == 1 && self.is_behind()),
-                Some(at) => group_is_empty && now - at >= LONG / 2.0,
-            };
+            let at_once = (group_is_empty && now - self.moved_alone_at >= LONG)
+                || (self.lag() == 1 && self.is_behind());
             at_once || is_quiet || now - self.waiting_since >= LONG
         };
         let bytes = match self.end - census.to {

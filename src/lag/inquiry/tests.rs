@@ -35,8 +35,8 @@ struct Rig {
 impl Rig {
     /// The lag and the delay.
     fn read(&mut self, offsets: Offsets, answer: impl Fn() -> Fetched) -> (u64, f64) {
-        self.inquiry.follow(&offsets, &BTreeMap::new());
-        for (id, _) in self.inquiry.fetches(false) {
+        self.inquiry.follow(&offsets, &BTreeMap::new(), false);
+        for (id, _) in self.inquiry.fetches() {
             self.fetches += 1;
             self.inquiry.take_fetched(&id, answer());
         }
@@ -53,13 +53,10 @@ fn a_group_that_commits_as_usual_is_asked_nothing() {
         let mut inquiry = Inquiry::default();
         for second in (0..600).step_by(2) {
             let offsets = reading(second, 3, end_at(second / 5 * 5), end_at(second));
-            inquiry.follow(&offsets, &BTreeMap::new());
+            inquiry.follow(&offsets, &BTreeMap::new(), false);
             inquiry.begin_dating();
 
-            assert_eq!(
-                (inquiry.fetches(false), inquiry.lookups()),
-                (vec![], vec![])
-            );
+            assert_eq!((inquiry.fetches(), inquiry.lookups()), (vec![], vec![]));
             assert!(inquiry.topics_to_describe().is_empty());
             assert!(!inquiry.suspects_transactions(false));
         }
@@ -106,8 +103,8 @@ fn a_backlog_on_many_partitions_is_fetched_at_a_bounded_pace() {
     let mut inquiry = Inquiry::default();
     let mut fetched = 0;
     for second in (0..100).step_by(2) {
-        inquiry.follow(&reading(second, 2000, 0, 5000), &BTreeMap::new());
-        for (id, (_, size)) in inquiry.fetches(true) {
+        inquiry.follow(&reading(second, 2000, 0, 5000), &BTreeMap::new(), true);
+        for (id, (_, size)) in inquiry.fetches() {
             let (bytes, aborted) = (vec![0; size as usize].into(), vec![]);
             inquiry.take_fetched(&id, Fetched::Batches(Batches { bytes, aborted }));
             fetched += size;
@@ -123,9 +120,20 @@ fn a_topic_with_a_new_id_is_another_topic_though_its_offsets_are_higher() {
     for (second, topic_id, end) in [(0, 1, 10), (2, 1, 10), (4, 2, 100_000)] {
         let offsets = reading(second, 1, 10, end);
         rig.inquiry
-            .follow(&offsets, &[("orders".into(), topic_id)].into());
+            .follow(&offsets, &[("orders".into(), topic_id)].into(), false);
         rig.history.record_with(&offsets, &rig.inquiry.details());
     }
 
     assert_eq!(rig.history.summary().unwrap().arrival_rate, 0.0);
+}
+
+#[test]
+fn a_group_that_commits_without_members_is_fetched_from_only_at_the_first_look() {
+    let mut inquiry = Inquiry::default();
+    for second in (0..300).step_by(2) {
+        let offsets = reading(second, 1, second / 10 * 1000, 100 * second + 1);
+        inquiry.follow(&offsets, &BTreeMap::new(), true);
+
+        assert!(second < 10 || inquiry.fetches().is_empty());
+    }
 }
