@@ -124,3 +124,6 @@ impl Diagnosis {
         };
     }
 }
+
+#[cfg(test)]
+mod tests;

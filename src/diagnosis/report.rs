@@ -16,6 +16,8 @@ const MOST_PODS: usize = 24;
 const MOST_PARTITIONS: usize = 10;
 /// The fewest seconds over which rates are compared, so that many commits fall within them.
 const RATE_WINDOW: f64 = 60.0;
+/// Seconds in which most consumers commit twice.
+const RATES_AFTER: f64 = 10.0;
 /// A smaller gain, as a part of what is committed, may be only the timing of commits.
 const LEAST_GAIN: f64 = 0.1;
 
@@ -23,6 +25,8 @@ const LEAST_GAIN: f64 = 0.1;
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub summary: Option<Summary>,
+    /// Whether the history is long enough for the summary's rates to mean anything.
+    pub has_rates: bool,
     pub health: Health,
     /// In the order of the reading.
     pub partitions: Vec<PartitionReport>,
@@ -95,6 +99,7 @@ impl Report {
         let absent = readers.absent.iter().map(|reader| pod_row(reader, &[]));
         Self {
             summary: sample.history.summary(),
+            has_rates: sample.history.span() >= RATES_AFTER,
             health: match partitions.len() {
                 0 => Health::Unknown,
                 _ => Health::of_all(health.iter().copied()),
@@ -130,8 +135,9 @@ impl Report {
         status.partitions = summary.map(|it| it.partitions as u32).or(status.partitions);
         status.lag = summary.map(|it| it.lag);
         status.delay_seconds = summary.map(|it| whole(it.delay_seconds));
-        status.arriving_per_second = summary.map(|it| hundredths(it.arrival_rate));
-        status.committed_per_second = summary.map(|it| hundredths(it.consume_rate));
+        let rates = summary.filter(|_| self.has_rates);
+        status.arriving_per_second = rates.map(|it| hundredths(it.arrival_rate));
+        status.committed_per_second = rates.map(|it| hundredths(it.consume_rate));
         status.message_age_seconds = self.message_age_seconds().map(whole);
         status.catch_up_seconds = self.catch_up_seconds.map(whole);
         status.retention_seconds = self.retention_seconds().map(whole);

@@ -142,6 +142,13 @@ impl History {
         self.latest.unwrap_or_default()
     }
 
+    /// The time since the first reading.
+    pub(crate) fn span(&self) -> f64 {
+        self.arrived
+            .began_after(0.0)
+            .map_or(0.0, |first| self.now() - first)
+    }
+
     /// The time between the last two readings.
     pub(crate) fn elapsed(&self) -> f64 {
         self.elapsed

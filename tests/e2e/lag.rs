@@ -161,7 +161,10 @@ fn a_recreated_topic_gives_no_wild_lag_or_rate() {
             status["arrivingPerSecond"].as_f64() <= Some(10.0),
             "{status}"
         );
-        assert_eq!(status["committedPerSecond"], 0);
+        assert!(
+            status["committedPerSecond"].as_f64() <= Some(0.0),
+            "{status}"
+        );
     }
     assert_eq!(it.findings_ever(), [""; 0]);
 }
