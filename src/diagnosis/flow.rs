@@ -57,11 +57,13 @@ impl Evidence<'_> {
         let held_up = |it: &PartitionReport| {
             (self.transaction_on(&it.id)).is_some_and(|open| open.offset == it.offset)
         };
-        let mut stuck = self.with_health(Health::Stall).filter(|it| !held_up(it));
-        let first = stuck.next()?;
-        let others = match some_of(stuck.map(|it| &it.id)) {
-            others if others.is_empty() => others,
-            others => format!("; so are {others}"),
+        let stuck = self.with_health(Health::Stall).filter(|it| !held_up(it));
+        let mut stuck: Vec<_> = stuck.collect();
+        stuck.sort_by(|a, b| b.delay_seconds.total_cmp(&a.delay_seconds));
+        let (first, rest) = stuck.split_first()?;
+        let others = match rest {
+            [] => String::new(),
+            _ => format!("; also stuck: {}", some_of(rest.iter().map(|it| &it.id))),
         };
         let evidence = format!(
             "{}{} is stuck at offset {}, and {} messages have waited up to {}{others}",
@@ -71,11 +73,21 @@ impl Evidence<'_> {
             Figure(first.lag as f64),
             span(first.delay_seconds),
         );
+        // One message can hold up all of a pod's partitions, and the others must not be skipped.
+        let skip = match rest.iter().any(|it| it.owner == first.owner) {
+            true => {
+                "One message can hold up all of a pod's partitions, and only the log tells which"
+                    .into()
+            }
+            false => format!(
+                "To skip it, stop the group and reset {}:{} to offset {} with kafka-consumer-groups.sh",
+                first.id.topic,
+                first.id.index,
+                first.offset + 1,
+            ),
+        };
         let fix = format!(
-            "More pods would not help. Read that pod's log, and make the application handle the message or set it aside. To skip it, stop the group and reset {}:{} to offset {} with kafka-consumer-groups.sh",
-            first.id.topic,
-            first.id.index,
-            first.offset + 1,
+            "More pods would not help. Read that pod's log, and make the application handle the message or set it aside. {skip}"
         );
         Some(Suspicion::new("StuckPartition", evidence, fix))
     }

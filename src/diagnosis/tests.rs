@@ -138,7 +138,7 @@ impl Rig {
     fn read(&mut self) {
         let (now, reading) = (self.now(), Arc::new(self.reading()));
         self.witness
-            .observe(&identity(), Some(reading), &[], None, now);
+            .observe(&identity(), Some(reading), &[], &self.status, now);
         self.status.replicas = self.members.len() as u32;
         let view = View {
             now,
@@ -259,6 +259,11 @@ fn the_status_of_a_huge_group_in_trouble_is_small() {
     }
 
     assert_eq!(rig.reasons(), ["StuckPartition"]);
+    assert!(
+        rig.status.findings[0]
+            .fix
+            .ends_with("only the log tells which")
+    );
     assert!(json!(rig.status).to_string().len() < 6000);
     assert_eq!(rig.diagnosis.report.partitions.len(), 5000);
 }

@@ -19,10 +19,7 @@ pub fn plan(input: &Input) -> Plan {
     status.autoscaling = Some(input.advice.memory.clone());
     if view.membership().is_some() {
         status.ready_replicas = Owners::of(view).pods();
-        let stable_since = view.witness.stable_since;
-        if stable_since.is_some_and(|since| view.since(since) >= COUNT_SETTLES)
-            || status.replicas == 0
-        {
+        if view.since(view.witness.size.1) >= COUNT_SETTLES || status.replicas == 0 {
             status.replicas = status.ready_replicas;
         }
     }

@@ -44,6 +44,8 @@ pub struct Witness {
     /// Since when the group has rebalanced, with no pod of ours to account for it.
     pub unsettled_since: Option<Timestamp>,
     pub stable_since: Option<Timestamp>,
+    /// The number of members, and since when. A quick rebalance shows in no reading's state.
+    pub size: (usize, Timestamp),
     /// Since when no pod of ours runs, or is about to.
     pub vacated_since: Option<Timestamp>,
     /// Whether the offsets have been unreadable for longer than a hiccup.
@@ -63,6 +65,7 @@ impl Witness {
             reading: None,
             unsettled_since: None,
             stable_since: None,
+            size: (0, now),
             vacated_since: None,
             cannot_read_offsets: false,
             fresh: false,
@@ -184,6 +187,9 @@ impl Witness {
     }
 
     fn track_settling(&mut self, group: &Membership, now: Timestamp) {
+        if self.size.0 != group.members.len() {
+            self.size = (group.members.len(), now);
+        }
         let arrived = self
             .roster
             .entries()
