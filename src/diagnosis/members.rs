@@ -187,7 +187,11 @@ impl Evidence<'_> {
     }
 
     fn storm(&self) -> Option<Suspicion> {
-        self.holds.iter().find(|hold| **hold == Hold::Rebalancing)?;
+        // The law also counts as unsettled the time in which it could not see.
+        let is_restless = self.sample.view.since(self.rebalances.unrest_at) < SETTLING;
+        if !is_restless || !self.holds.contains(&Hold::Rebalancing) {
+            return None;
+        }
         let now = self.sample.history.now();
         let lapses = self.tenures.lapses.iter().rev();
         let mut leavers: Vec<_> = (lapses.take_while(|lapse| now - lapse.ended < RESTART))
@@ -213,7 +217,7 @@ impl Evidence<'_> {
             "The group has not settled for over a minute, with {} unplanned rebalances in 10 min, and {cause}",
             self.rebalances.recent(),
         );
-        Some(Suspicion::new("RebalanceStorm", evidence, fix))
+        Some(Suspicion::new("RebalanceStorm", evidence, fix).lasting(SETTLING))
     }
 
     /// Whether the assignment is one that the group means to keep.

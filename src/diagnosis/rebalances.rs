@@ -47,7 +47,8 @@ pub(super) struct Rebalances {
     pub unplanned: u64,
     recent: VecDeque<Timestamp>,
     last: Option<Shape>,
-    unrest_at: Timestamp,
+    /// When the group was last seen to rebalance, planned or not.
+    pub unrest_at: Timestamp,
     /// When the operator last began a change that the group has not absorbed yet.
     planned_at: Option<Timestamp>,
     last_scaling: Option<Timestamp>,

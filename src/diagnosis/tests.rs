@@ -13,13 +13,28 @@ use crate::lag::{
     Position, Reading, Retention, Stamp, TopicDetails, seconds,
 };
 use crate::plan::Owners;
-use crate::view::{Guest, Witness};
+use crate::view::{Guest, GuestPod, Witness};
 
 const START: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
 fn id(index: usize) -> PartitionId {
     let (topic, index) = ("orders".into(), index as i32);
     PartitionId { topic, index }
+}
+
+fn workload(replicas: u32) -> Guest {
+    let pod = |rank| GuestPod {
+        name: format!("theirs-{rank}"),
+        created: START,
+        ip: Some(format!("10.0.0.{rank}")),
+        revision: String::new(),
+        has_claims: false,
+    };
+    Guest {
+        replicas,
+        pods: (0..replicas).map(pod).collect(),
+        ..Guest::default()
+    }
 }
 
 struct Rig {
@@ -251,10 +266,23 @@ fn while_kafka_cannot_be_read_findings_stay_and_figures_give_way_to_the_time_of_
 }
 
 #[test]
+fn an_outage_of_kafka_is_neither_a_stall_nor_a_storm() {
+    let mut rig = Rig::watching(4, 2);
+    rig.keep_up(30);
+    rig.run(2, |_, _| false);
+
+    rig.second += 600;
+    rig.members[0].0 = "rejoined".into();
+
+    assert_eq!(rig.run(30, |_, _| false), Health::Ok);
+    assert_eq!(rig.reasons(), [""; 0]);
+}
+
+#[test]
 fn the_status_of_a_huge_group_in_trouble_is_small() {
     let mut rig = Rig::watching(5000, 1000);
-    for _ in 0..4 {
-        rig.second += 30;
+    for _ in 0..9 {
+        rig.second += 8;
         rig.run(2, |_, _| false);
     }
 
@@ -339,16 +367,10 @@ fn the_rounds_of_one_rebalance_count_once_and_a_static_restart_not_at_all() {
 fn a_rebalance_is_planned_only_until_the_group_has_reached_its_new_count() {
     let mut rig = Rig::watching(6, 2);
     rig.group.spec.scale_target_ref = serde_json::from_value(json!({"name": "theirs"})).unwrap();
-    rig.guest = Some(Guest {
-        replicas: 2,
-        ..Guest::default()
-    });
+    rig.guest = Some(workload(2));
     rig.keep_up(20);
 
-    rig.guest = Some(Guest {
-        replicas: 4,
-        ..Guest::default()
-    });
+    rig.guest = Some(workload(4));
     let (time, reason, message) = (rig.now(), String::new(), String::new());
     rig.status.last_scaling = Some(ScalingDecision {
         time,

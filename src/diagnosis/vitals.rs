@@ -12,6 +12,8 @@ const DESERTED: f64 = 15.0;
 const TREND: f64 = 20.0;
 /// The part of what was committed by which lag must fall to count as falling.
 const CLEAR_GAIN: f64 = 0.1;
+/// Seconds between readings that are an outage, in which consumers may not have been able to commit.
+const OUTAGE: f64 = 10.0;
 /// Seconds after which a rewind is a replay like any other.
 const REWIND_LASTS: f64 = 300.0;
 
@@ -65,6 +67,9 @@ impl Vitals {
             let pulse = |track| Pulse::new(track, &restored, now);
             (self.pulses, self.committed_at) = (tracks.iter().map(pulse).collect(), now);
         }
+        let elapsed = sample.history.elapsed();
+        let outage = if elapsed > OUTAGE { elapsed } else { 0.0 };
+        self.committed_at = now.min(self.committed_at + outage);
         if tracks.iter().any(|track| track.advanced > 0.0) {
             self.committed_at = now;
         }
@@ -72,6 +77,9 @@ impl Vitals {
         let usual = 3.0 * sample.law.commit_interval().as_secs_f64();
 
         let judge = |(index, (pulse, track)): (usize, (&mut Pulse, &Track))| {
+            let unseen = if track.known { outage } else { elapsed };
+            pulse.moved_at = now.min(pulse.moved_at + unseen);
+            pulse.owned_at = now.min(pulse.owned_at + unseen);
             if !track.known {
                 return Health::Unknown;
             }
