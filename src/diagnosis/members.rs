@@ -189,7 +189,9 @@ impl Evidence<'_> {
     fn storm(&self) -> Option<Suspicion> {
         // The law also counts as unsettled the time in which it could not see.
         let is_restless = self.sample.view.since(self.rebalances.unrest_at) < SETTLING;
-        if !is_restless || !self.holds.contains(&Hold::Rebalancing) {
+        let are_frequent = self.rebalances.are_frequent(self.sample.view.now)
+            && !self.sample.fleet.planned_restart;
+        if !(is_restless && (are_frequent || self.holds.contains(&Hold::Rebalancing))) {
             return None;
         }
         let now = self.sample.history.now();
@@ -214,7 +216,7 @@ impl Evidence<'_> {
             ),
         };
         let evidence = format!(
-            "The group has not settled for over a minute, with {} unplanned rebalances in 10 min, and {cause}",
+            "The group does not settle, with {} unplanned rebalances in 10 min, and {cause}",
             self.rebalances.recent(),
         );
         Some(Suspicion::new("RebalanceStorm", evidence, fix).lasting(SETTLING))

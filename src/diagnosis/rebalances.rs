@@ -16,6 +16,8 @@ use crate::lag::{GroupState, Member, Membership};
 const ROUNDS_WITHIN: SignedDuration = SignedDuration::from_secs(8);
 const RECENT: SignedDuration = SignedDuration::from_mins(10);
 
+const FREQUENT: (usize, SignedDuration) = (6, SignedDuration::from_mins(2));
+
 #[derive(Clone, Copy, PartialEq)]
 struct Shape {
     state: GroupState,
@@ -70,6 +72,13 @@ impl Rebalances {
     /// The unplanned ones of the last ten minutes.
     pub fn recent(&self) -> usize {
         self.recent.len()
+    }
+
+    /// Whether they come so often that the group hardly rests. The law misses those that move
+    /// partitions only within a pod, and those with a pause in between.
+    pub fn are_frequent(&self, now: Timestamp) -> bool {
+        let nth_last = self.recent.iter().nth_back(FREQUENT.0 - 1);
+        nth_last.is_some_and(|at| now.duration_since(*at) < FREQUENT.1)
     }
 
     pub fn observe(&mut self, sample: &Sample) {

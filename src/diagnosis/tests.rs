@@ -279,6 +279,21 @@ fn an_outage_of_kafka_is_neither_a_stall_nor_a_storm() {
 }
 
 #[test]
+fn a_rebalance_that_never_ends_is_a_storm() {
+    let mut rig = Rig::watching(4, 2);
+    rig.keep_up(20);
+    rig.state = GroupState::Rebalancing;
+
+    rig.keep_up(50);
+    assert_eq!(rig.reasons(), [""; 0]);
+    rig.keep_up(40);
+    assert_eq!(
+        (rig.reasons(), rig.unplanned()),
+        (vec!["RebalanceStorm"], 1)
+    );
+}
+
+#[test]
 fn the_status_of_a_huge_group_in_trouble_is_small() {
     let mut rig = Rig::watching(5000, 1000);
     for _ in 0..9 {
