@@ -26,6 +26,7 @@ kubectl delete -f crds/
 
 scripts/testbed.sh up
 run_tests timed::
-run_tests --skip timed:: --skip installation:: --skip interruption:: --skip leadership::
+run_tests --skip timed:: --skip confinement:: --skip installation:: --skip interruption:: --skip leadership::
+run_tests confinement::
 run_tests installation::
 run_tests interruption:: leadership::

@@ -6,7 +6,8 @@
 #   up [--brokers N] [KEY=VALUE...]    start an empty cluster with these extra broker settings,
 #                                      and print its address
 #   down [--all]                       end it, or those on every port
-#   broker-kill N | broker-start N     crash or restart one broker; broker 1 is also the controller
+#   broker-kill N | broker-start N     crash or restart one broker; of three, any may be down, else not the first
+#   broker-freeze N | broker-thaw N    stop one from answering, with its connections open, or let it go on
 #   log [N]                            print the path of a broker's log
 #   topics | groups | configs | acls   Kafka's own tool of that name, pointed at the cluster
 #   java CLASS [ARG...]                any class on Kafka's class path
@@ -55,11 +56,12 @@ cmd_java() {
 tool() { cmd_java "$1" --bootstrap-server "$HOST:$PORT" "${@:2}"; }
 
 write_config() { # BROKER BROKERS [KEY=VALUE...]
-  local port=$((PORT + 10 * ($1 - 1))) roles=broker controller=
-  if (($1 == 1)); then roles=broker,controller controller=,CONTROLLER://$HOST:$((PORT + 1)); fi
+  local port=$((PORT + 10 * ($1 - 1))) controllers=$(($2 < 3 ? 1 : 3)) roles=broker controller='' voter voters=''
+  if (($1 <= controllers)); then roles=broker,controller controller=,CONTROLLER://$HOST:$((port + 1)); fi
+  for ((voter = 1; voter <= controllers; voter++)); do voters+=,$voter@$HOST:$((PORT + 10 * (voter - 1) + 1)); done
   printf '%s\n' "node.id=$1" "process.roles=$roles" "log.dirs=$RUN/$1/data" \
     "listeners=PLAINTEXT://$HOST:$port$controller" "advertised.listeners=PLAINTEXT://$HOST:$port" \
-    controller.listener.names=CONTROLLER "controller.quorum.voters=1@$HOST:$((PORT + 1))" \
+    controller.listener.names=CONTROLLER "controller.quorum.voters=${voters#,}" \
     auto.create.topics.enable=false offsets.topic.num.partitions=4 "offsets.topic.replication.factor=$2" \
     transaction.state.log.num.partitions=1 "transaction.state.log.replication.factor=$2" \
     transaction.state.log.min.isr=1 share.coordinator.state.topic.num.partitions=1 \
@@ -127,6 +129,8 @@ case ${1-} in
   down) cmd_down "${@:2}" ;;
   broker-kill) require_broker "${2-}"; kill_broker "$RUN/$2" ;;
   broker-start) require_broker "${2-}"; pid_of "$RUN/$2" >/dev/null || launch "$2"; await_start "$2" ;;
+  broker-freeze) require_broker "${2-}"; kill -STOP "$(pid_of "$RUN/$2")" ;;
+  broker-thaw) require_broker "${2-}"; kill -CONT "$(pid_of "$RUN/$2")" ;;
   log) require_broker "${2:-1}"; echo "$RUN/${2:-1}/server.log" ;;
   java) cmd_java "${@:2}" ;;
   topics) tool org.apache.kafka.tools.TopicCommand "${@:2}" ;;

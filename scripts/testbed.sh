@@ -58,6 +58,7 @@ cmd_up() {
   inside kubectl taint --overwrite node "${nodes[1]}" e2e.evenkeel.dev/spare:NoSchedule >/dev/null
   scripts/kafka.sh install
   need_prometheus
+  KAFKA_VERSION=3.9.2 scripts/kafka.sh install
   load_consumer_images
   say "Starting Kafka"
   # By default a broker refuses KIP-848 groups the short timeouts that classic ones may have.

@@ -13,6 +13,7 @@ mod plan;
 pub mod plugin;
 mod rollout;
 pub mod scaling;
+mod sharing;
 pub mod simulate;
 mod telemetry;
 mod view;

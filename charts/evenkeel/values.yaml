@@ -13,6 +13,9 @@ replicas: 2
 # All when empty.
 watchNamespaces: []
 
+# Reach Kafka only through the KafkaConnections in this namespace, and read no Secret elsewhere.
+connectionsOnly: false
+
 crd:
   # Turn off for a second release in one cluster, or when the CRD is applied separately.
   install: true

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kafka::{OBJECT_NAME, brokers};
-use super::{KeyRef, SpecError, Tls};
+use super::{KeyRef, PasswordMechanism, Sasl, SpecError, Tls};
 
 /// How the operator reaches a Kafka cluster, and who may have it do so.
 #[derive(CustomResource, Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -163,7 +163,41 @@ pub struct SecretRef {
     pub name: String,
 }
 
+impl From<Sasl> for ConnectionSasl {
+    fn from(sasl: Sasl) -> Self {
+        Self {
+            mechanism: match sasl.mechanism {
+                PasswordMechanism::Plain => Mechanism::Plain,
+                PasswordMechanism::ScramSha256 => Mechanism::ScramSha256,
+                PasswordMechanism::ScramSha512 => Mechanism::ScramSha512,
+            },
+            username: sasl.username,
+            username_secret_ref: sasl.username_secret_ref,
+            password_secret_ref: Some(sasl.password_secret_ref),
+            oauth: None,
+            aws: None,
+        }
+    }
+}
+
 impl KafkaConnectionSpec {
+    /// The checks that the schema cannot make.
+    pub fn validate(&self) -> Result<(), SpecError> {
+        self.brokers()?;
+        let oauth = self.sasl.iter().flat_map(|sasl| &sasl.oauth);
+        for (name, value) in oauth.flat_map(|oauth| &oauth.extensions) {
+            let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphabetic());
+            let is_value = !value.is_empty() && value.chars().all(|c| (' '..='~').contains(&c));
+            if !is_name || name == "auth" || !is_value {
+                return Err(SpecError::new(
+                    format!("spec.sasl.oauth.extensions[{name}]"),
+                    "needs a name of letters, other than auth, and a value of printable ASCII",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Each bootstrap server as `host:port`.
     pub fn brokers(&self) -> Result<Vec<&str>, SpecError> {
         brokers(

@@ -88,7 +88,7 @@ pub struct Sasl {
     pub password_secret_ref: KeyRef,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 pub enum PasswordMechanism {
     #[serde(rename = "PLAIN")]
     Plain,

@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::api::ConsumerGroup;
-use crate::controller::{self, Context, Election, Tenure};
+use crate::controller::{self, ConnectionPolicy, Context, Election, Tenure};
 use crate::telemetry::{self, LogFormat, Telemetry};
 
 #[derive(clap::Args)]
@@ -33,6 +33,12 @@ pub struct Args {
     /// Act only while holding this Lease, in the operator's own namespace, so that several can run
     #[arg(long)]
     lease: Option<String>,
+    /// Where KafkaConnections are [default: the operator's own namespace, or the kubeconfig's]
+    #[arg(long)]
+    connection_namespace: Option<String>,
+    /// Reach Kafka only through KafkaConnections, never at an address that a ConsumerGroup gives
+    #[arg(long)]
+    connections_only: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -62,8 +68,16 @@ async fn operate(args: Args) -> anyhow::Result<()> {
         .lease
         .map(|lease| Election::new(client.clone(), &lease));
     let mut tenure = Tenure::default();
+    let connection_policy = ConnectionPolicy {
+        namespace: args
+            .connection_namespace
+            .unwrap_or_else(|| client.default_namespace().to_owned()),
+        connections_only: args.connections_only,
+    };
     let context = Arc::new(Context {
         client,
+        connection_policy,
+        lookups: Default::default(),
         clusters: Default::default(),
         telemetry: telemetry.clone(),
         helper_image: args.helper_image,

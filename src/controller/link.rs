@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
+use kube::ResourceExt;
 use tokio::sync::Notify;
 
-use crate::api::{ConsumerGroupSpec, Interval, Protocol};
-use crate::kafka::{Cluster, Clusters, Observer, Subscription};
+use super::lookups::{Held, Reader};
+use super::{Context, access};
+use crate::api::{ConsumerGroup, ConsumerGroupSpec, Interval, Protocol};
+use crate::kafka::{Access, Cluster, Observer, Subscription};
 use crate::lag::KafkaError;
 use crate::plan::Fault;
 
@@ -14,58 +17,29 @@ use crate::plan::Fault;
 const ASK_AGAIN: SignedDuration = SignedDuration::from_mins(5);
 
 #[derive(PartialEq)]
-pub struct Address {
-    brokers: Vec<String>,
+struct Address {
+    /// Without access the pods are still run, as they are while Kafka is down.
+    access: Result<Access, KafkaError>,
     subscription: Subscription,
 }
 
-impl Address {
-    pub fn of(spec: &ConsumerGroupSpec, namespace: &str) -> Result<Self, Fault> {
-        if spec.kafka.tls.is_some() || spec.kafka.sasl.is_some() || spec.kafka.connection.is_some()
-        {
-            return Err(Fault::new(
-                "InvalidSpec",
-                "spec.kafka: this build connects only in plaintext",
-            ));
-        }
-        let in_cluster = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some();
-        let brokers = spec
-            .kafka
-            .brokers()?
-            .into_iter()
-            .map(|broker| qualify(broker, in_cluster.then_some(namespace)))
-            .collect();
-        let mut topics = spec.topics.clone();
-        topics.sort();
-        topics.dedup();
-        Ok(Self {
-            brokers,
-            subscription: Subscription {
-                group: spec.group_id.clone(),
-                topics,
-                pattern: spec.topic_pattern.clone(),
-                read_committed: spec.client.reads_committed(),
-            },
-        })
-    }
-}
-
-/// To the group's pods `kafka` is the Service in their namespace, which the operator is not in.
-fn qualify(broker: &str, namespace: Option<&str>) -> String {
-    match (broker.rsplit_once(':'), namespace) {
-        (Some((host, port)), Some(namespace))
-            if !host.contains(['.', ':']) && host != "localhost" =>
-        {
-            format!("{host}.{namespace}.svc:{port}")
-        }
-        _ => broker.to_owned(),
+fn subscription(spec: &ConsumerGroupSpec) -> Subscription {
+    let mut topics = spec.topics.clone();
+    topics.sort();
+    topics.dedup();
+    Subscription {
+        group: spec.group_id.clone(),
+        topics,
+        pattern: spec.topic_pattern.clone(),
+        read_committed: spec.client.reads_committed(),
     }
 }
 
 pub struct Link {
-    pub address: Address,
     pub cluster: Arc<Cluster>,
     pub observer: Observer,
+    address: Address,
+    held: Held,
     configured: Option<Configured>,
 }
 
@@ -76,21 +50,55 @@ struct Configured {
 }
 
 impl Link {
-    pub fn open(
-        clusters: &Clusters,
-        address: Address,
-        learned: Vec<String>,
-        wake: Arc<Notify>,
-    ) -> Result<Self, Fault> {
-        let cluster = clusters.connect(address.brokers.clone());
-        let observer =
-            Observer::start(cluster.clone(), address.subscription.clone(), learned, wake);
-        Ok(Self {
-            address,
+    /// Keeps `link` true to the spec and to what that refers to. Returns whether it is a new one.
+    pub async fn follow(
+        link: &mut Option<Self>,
+        context: &Context,
+        group: &ConsumerGroup,
+        wake: &Arc<Notify>,
+    ) -> Result<bool, Fault> {
+        let (spec, namespace) = (&group.spec, group.namespace().unwrap_or_default());
+        let mut reader = Reader {
+            context,
+            is_failing: link.as_ref().is_some_and(Self::is_misconfigured),
+            held: Held::default(),
+        };
+        let address = Address {
+            access: access::resolve(&mut reader, &namespace, spec, &spec.kafka.brokers()?).await,
+            subscription: subscription(spec),
+        };
+        // A chart's Secrets are deleted with its ConsumerGroup, whose members have yet to be removed.
+        let outlived_its_secret = group.metadata.deletion_timestamp.is_some()
+            && matches!(&address.access, Err(error) if error.reason() == access::SECRET_NOT_FOUND);
+        if let Some(link) = link
+            .as_mut()
+            .filter(|link| link.address == address || outlived_its_secret)
+        {
+            link.held = reader.held;
+            return Ok(false);
+        }
+        let cluster = context.clusters.connect(&address.access);
+        let learned = group.status.iter().flat_map(|status| status.topics.clone());
+        let subscription = address.subscription.clone();
+        *link = Some(Self {
+            observer: Observer::start(
+                cluster.clone(),
+                subscription,
+                learned.collect(),
+                wake.clone(),
+            ),
             cluster,
-            observer,
+            address,
+            held: reader.held,
             configured: None,
-        })
+        });
+        Ok(true)
+    }
+
+    fn is_misconfigured(&self) -> bool {
+        let reading = self.observer.latest();
+        self.address.access.is_err()
+            || reading.is_some_and(|it| matches!(it.offsets, Err(KafkaError::Misconfigured { .. })))
     }
 
     /// Under KIP-848 the timeouts are the group's on the broker, not the clients'.
@@ -139,24 +147,5 @@ impl Link {
             });
         }
         self.configured.as_ref().map(|done| done.outcome.clone())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_bare_name_is_looked_up_in_the_groups_namespace() {
-        assert_eq!(qualify("kafka:9092", Some("shop")), "kafka.shop.svc:9092");
-        assert_eq!(qualify("kafka:9092", None), "kafka:9092");
-        for broker in [
-            "kafka.data:9092",
-            "10.0.0.1:9092",
-            "[::1]:9092",
-            "localhost:9092",
-        ] {
-            assert_eq!(qualify(broker, Some("shop")), broker);
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! Everything that talks to Kubernetes: one worker for each ConsumerGroup, fed by shared watches.
 
+mod access;
 mod cache;
 mod children;
 mod cordons;
@@ -9,6 +10,7 @@ mod figures;
 mod guest;
 mod keeper;
 mod link;
+mod lookups;
 mod steps;
 mod supervisor;
 mod tenure;
@@ -18,7 +20,9 @@ mod writer;
 
 use std::sync::Arc;
 
+pub use access::ConnectionPolicy;
 pub use election::Election;
+pub use lookups::Lookups;
 pub use supervisor::run;
 pub use tenure::Tenure;
 
@@ -29,6 +33,8 @@ use crate::telemetry::Telemetry;
 pub struct Context {
     pub client: kube::Client,
     pub clusters: Clusters,
+    pub lookups: Lookups,
+    pub connection_policy: ConnectionPolicy,
     pub telemetry: Arc<Telemetry>,
     pub helper_image: Option<String>,
 }

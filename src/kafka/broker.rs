@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::dial::Dialer;
 use super::wire::{Connection, MAX_RESPONSE_BYTES};
 use super::{Error, REQUEST_TIMEOUT};
 
@@ -48,15 +49,17 @@ impl Outage {
 
 pub struct Broker {
     pub address: String,
+    dialer: Arc<Dialer>,
     turns: Semaphore,
     idle: Mutex<Vec<Connection>>,
     outage: watch::Sender<Option<Outage>>,
 }
 
 impl Broker {
-    pub fn new(address: String) -> Self {
+    pub fn new(address: String, dialer: Arc<Dialer>) -> Self {
         Self {
             address,
+            dialer,
             turns: Semaphore::new(CONNECTIONS),
             idle: Mutex::default(),
             outage: watch::Sender::new(None),
@@ -95,18 +98,22 @@ impl Broker {
         max_bytes: u32,
     ) -> Result<R::Response, Error> {
         let turn = timeout(REQUEST_TIMEOUT, self.turns.acquire()).await;
-        let _turn = turn.map_err(|_| no_answer())?;
+        let _turn = turn.map_err(|_| Error::no_answer())?;
         self.require_up().await?;
         loop {
-            let idle = self.idle.lock().pop();
+            let idle = self.take_idle();
             let is_fresh = idle.is_none();
             let mut connection = match idle {
                 Some(connection) => connection,
-                None => self.open().await.map_err(|error| self.fail(error))?,
+                None => self
+                    .dialer
+                    .open(&self.address)
+                    .await
+                    .map_err(|error| self.fail(error))?,
             };
             let outcome =
                 timeout(REQUEST_TIMEOUT, connection.send(request, newest, max_bytes)).await;
-            match outcome.map_err(|_| self.fail(no_answer()))? {
+            match outcome.map_err(|_| self.fail(Error::no_answer()))? {
                 // Brokers close idle connections. Every request of ours may be repeated.
                 Err(Error::Unreachable(_)) if !is_fresh => {}
                 Err(error @ Error::Unreachable(_)) => return Err(self.fail(error)),
@@ -119,10 +126,10 @@ impl Broker {
         }
     }
 
-    async fn open(&self) -> Result<Connection, Error> {
-        timeout(REQUEST_TIMEOUT, Connection::open(&self.address))
-            .await
-            .map_err(|_| no_answer())?
+    fn take_idle(&self) -> Option<Connection> {
+        let mut idle = self.idle.lock();
+        idle.retain(|connection| !connection.is_retired());
+        idle.pop()
     }
 
     fn fail(&self, error: Error) -> Error {
@@ -158,7 +165,7 @@ impl Broker {
     }
 
     async fn reconnect(self: Arc<Self>, failed_retries: u32) {
-        let outage = match self.open().await {
+        let outage = match self.dialer.open(&self.address).await {
             Ok(connection) => {
                 self.idle.lock().push(connection);
                 None
@@ -167,8 +174,4 @@ impl Broker {
         };
         self.outage.send_replace(outage);
     }
-}
-
-fn no_answer() -> Error {
-    Error::Unreachable("no answer".into())
 }

@@ -1,12 +1,10 @@
-//! One shared client for each Kafka cluster.
+//! One shared client for each Kafka cluster and set of credentials.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use kafka_protocol::messages::{
     ConsumerGroupDescribeResponse, DescribeGroupsResponse, OffsetFetchResponse,
 };
-use parking_lot::Mutex;
 
 use super::batches::Batches;
 use super::brokers::Brokers;
@@ -14,23 +12,22 @@ use super::coordinators::{Coordinators, GroupBatches};
 use super::layout::MetadataBatches;
 use super::offsets::OffsetBatches;
 use super::topics::TopicList;
+use super::{Access, Error};
+use crate::sharing::Shared;
 
 /// The clients in use. One lasts as long as some group holds it.
 #[derive(Default)]
-pub struct Clusters(Mutex<HashMap<Vec<String>, Weak<Cluster>>>);
+pub struct Clusters(Shared<Access, Cluster>);
 
 impl Clusters {
-    pub fn connect(&self, mut brokers: Vec<String>) -> Arc<Cluster> {
-        brokers.sort();
-        brokers.dedup();
-        let mut clusters = self.0.lock();
-        if let Some(cluster) = clusters.get(&brokers).and_then(Weak::upgrade) {
-            return cluster;
+    /// Without access, a client whose every request fails with the cause, as if Kafka were down.
+    pub fn connect(&self, access: &Result<Access, Error>) -> Arc<Cluster> {
+        match access {
+            Ok(access) => self
+                .0
+                .get_or_make(access, || Cluster::new(Brokers::new(access))),
+            Err(cause) => Arc::new(Cluster::new(Brokers::unreachable(cause.clone()))),
         }
-        let cluster = Arc::new(Cluster::new(Brokers::new(&brokers)));
-        clusters.retain(|_, cluster| cluster.strong_count() > 0);
-        clusters.insert(brokers, Arc::downgrade(&cluster));
-        cluster
     }
 }
 

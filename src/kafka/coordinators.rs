@@ -90,46 +90,10 @@ impl Coordinators {
         let request = FindCoordinatorRequest::default().with_key(string(group));
         let found = self.brokers.ask_any(&request, 3).await?;
         self.check(found.error_code, "Describe", group)?;
-        let coordinator = self.brokers.advertised_as(&found.host, found.port);
+        let coordinator = self.brokers.advertised_as(&found.host, found.port)?;
         self.by_group
             .lock()
             .insert(group.to_owned(), coordinator.clone());
         Ok(coordinator)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use tokio::io::{AsyncReadExt, AsyncWriteExt};
-    use tokio::net::TcpListener;
-
-    use super::*;
-
-    #[tokio::test]
-    async fn a_server_that_is_not_kafka_is_named() {
-        let replies: [&[u8]; 3] = [
-            b"HTTP/1.1 400 Bad Request\r\n\r\n",
-            b"\x15\x03\x03\x00\x02\x02\x50",
-            b"\0\0\0\x0a\0\0\0\0\0\0\x7f\xff\xff\xff",
-        ];
-        for reply in replies {
-            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-            let address = listener.local_addr().unwrap().to_string();
-            let server = async {
-                let (mut stream, _) = listener.accept().await.unwrap();
-                stream.read_u32().await.unwrap();
-                stream.write_all(reply).await.unwrap();
-                stream
-            };
-            let coordinators =
-                Coordinators::new(Arc::new(Brokers::new(std::slice::from_ref(&address))));
-
-            let (_stream, outcome) = tokio::join!(server, coordinators.find("orders"));
-
-            let expected = format!(
-                "spec.kafka.bootstrapServers: {address}: the answer is not Kafka's plaintext protocol"
-            );
-            assert_eq!(outcome.err(), Some(Error::Unreachable(expected)));
-        }
     }
 }

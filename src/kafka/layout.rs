@@ -11,7 +11,7 @@ use kafka_protocol::messages::{MetadataRequest, TopicName};
 
 use super::batches::Batches;
 use super::broker::Broker;
-use super::brokers::Brokers;
+use super::brokers::{Brokers, MAX_NAME_BYTES};
 use super::wire::string;
 use super::{Cluster, Error};
 use crate::lag::PartitionId;
@@ -40,8 +40,11 @@ impl Metadata {
         let by_name =
             |topic: MetadataResponseTopic| Some((topic.name.as_ref()?.to_string(), topic));
         Ok(Self {
-            brokers: brokers.learn(&response),
-            cluster_id: response.cluster_id.map(|id| id.to_string()),
+            brokers: brokers.learn(&response)?,
+            cluster_id: response
+                .cluster_id
+                .filter(|id| id.len() <= MAX_NAME_BYTES)
+                .map(|id| id.to_string()),
             topics: response.topics.into_iter().filter_map(by_name).collect(),
         })
     }

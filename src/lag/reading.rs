@@ -57,6 +57,15 @@ impl KafkaError {
         }
     }
 
+    pub fn misconfigured(reason: &'static str, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self::Misconfigured { reason, message }
+    }
+
+    pub fn no_answer() -> Self {
+        Self::Unreachable("no answer".into())
+    }
+
     pub fn left_out(kind: &str, name: &str) -> Self {
         Self::Refused(format!("the broker's answer leaves out {kind} {name:?}"))
     }
@@ -82,11 +91,5 @@ impl KafkaError {
             Self::Refused(_) | Self::Unsupported(_) | Self::TooLarge(_) => "Refused",
             Self::Misconfigured { reason, .. } => reason,
         }
-    }
-}
-
-impl From<std::io::Error> for KafkaError {
-    fn from(error: std::io::Error) -> Self {
-        Self::Unreachable(error.to_string())
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::harness::acl::{Operation, Resource};
 use crate::harness::broker::Broker;
 use crate::harness::log::Pen;
 use crate::harness::now;
@@ -174,7 +175,7 @@ fn a_partition_with_no_leader_is_unknown_and_stops_a_scale_in() {
     let topic = "split";
     let autoscaling = json!({"cooldown": {"down": "5s"}});
     let spec = json!({"topics": [topic], "targetDelay": "60s", "autoscaling": autoscaling});
-    let mut it = watched_on(Broker::private_pair(), 1).with(spec);
+    let mut it = watched_on(Broker::start(2, None, |_| vec![]), 1).with(spec);
     it.broker.create_topic_with(topic, &[1, 2], &[]);
     let habits = it.habits().of_topic(topic).choking_on(0, 1);
     let (pen, _readers) = (
@@ -185,7 +186,7 @@ fn a_partition_with_no_leader_is_unknown_and_stops_a_scale_in() {
     it.first_look();
     it.wait_figure("replicas", 2);
 
-    it.broker.kill_second();
+    it.broker.kill_one(2);
     it.wait_condition("KafkaReadable", "False", "PartitionUnavailable");
     pen.write(0, 7);
 
@@ -372,7 +373,7 @@ fn what_compaction_has_removed_is_no_lag() {
     // Closes the segment, so that the cleaner may have it.
     pen.write(0, 1);
     it.wait("the cleaner", || {
-        it.broker.log_mentions(&format!("cleaned log {topic}-0"))
+        it.broker.log().contains(&format!("cleaned log {topic}-0"))
     });
     it.commit(&topic, &[10]);
     it.edit(json!({"topics": [topic]}));
@@ -398,8 +399,10 @@ fn describe_alone_gives_lag_and_delay_and_what_is_missing_is_named() {
     pen.commit();
     it.wait("the marker", || pen.bounds(1).1 == 2);
     it.commit(&it.id, &[10, 1]);
-    it.broker.let_anonymous_only_describe(&it.id);
-    it.broker.let_anonymous_only_describe_topic(&it.id);
+    for resource in [Resource::Group, Resource::Topic] {
+        it.broker
+            .grant("ANONYMOUS", Operation::Describe, resource, &it.id);
+    }
 
     let status = it.first_look();
 

@@ -30,6 +30,7 @@ mod autoscaling;
 mod bad_releases;
 mod bad_specs;
 mod balancing;
+mod brokers;
 mod children;
 mod disruption;
 mod faults;
@@ -45,12 +46,14 @@ mod plugin;
 mod removal;
 mod rollouts;
 mod scale_target;
+mod secured;
 mod sleep;
 mod state;
 mod tenants;
 mod watching;
 
 // These have the cluster to themselves, one module after the other.
+mod confinement;
 mod installation;
 mod interruption;
 mod leadership;

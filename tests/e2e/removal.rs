@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::harness::acl::{Operation, Resource};
 use crate::harness::broker::Broker;
 use crate::harness::cluster::{CONSUMER_GROUP, POD};
 use crate::harness::host;
@@ -109,7 +110,9 @@ fn without_the_acl_the_timeout_is_waited_out_and_the_acl_named(protocol: Protoco
         broker.port + 2
     );
     let it = group_on(broker, PARTITIONS, protocol);
-    it.broker.let_anonymous_only_describe(&it.id);
+    // Once a group has an ACL, whatever else is asked of it is refused.
+    it.broker
+        .grant("ANONYMOUS", Operation::Describe, Resource::Group, &it.id);
     let timeout = json!({"replicas": 2, "client": {"sessionTimeout": "15s"}});
     let mut it = it.with(timeout).started_as(|app| app.after(&sign_in));
 

@@ -18,13 +18,16 @@ use super::{Millis, command, now};
 pub type Kind = (&'static str, &'static str, &'static str);
 
 pub const BUDGET: Kind = ("policy", "v1", "PodDisruptionBudget");
+pub const CONFIG_MAP: Kind = ("", "v1", "ConfigMap");
 pub const CONSUMER_GROUP: Kind = ("evenkeel.dev", "v1alpha1", "ConsumerGroup");
 pub const DEPLOYMENT: Kind = ("apps", "v1", "Deployment");
 pub const EVENT: Kind = ("events.k8s.io", "v1", "Event");
 pub const LEASE: Kind = ("coordination.k8s.io", "v1", "Lease");
+pub const KAFKA_CONNECTION: Kind = ("evenkeel.dev", "v1alpha1", "KafkaConnection");
 pub const NAMESPACE: Kind = ("", "v1", "Namespace");
 pub const NODE: Kind = ("", "v1", "Node");
 pub const POD: Kind = ("", "v1", "Pod");
+pub const SECRET: Kind = ("", "v1", "Secret");
 pub const SERVICE: Kind = ("", "v1", "Service");
 pub const STATEFUL_SET: Kind = ("apps", "v1", "StatefulSet");
 

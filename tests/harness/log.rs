@@ -170,6 +170,10 @@ impl Scenario {
 
     /// Commits an offset for each of a topic's first partitions, while the group has no member.
     pub fn commit(&self, topic: &str, offsets: &[i64]) {
+        self.commit_as(&self.id, topic, offsets);
+    }
+
+    pub fn commit_as(&self, group: &str, topic: &str, offsets: &[i64]) {
         let partition = |(index, offset): (i32, &i64)| {
             OffsetCommitRequestPartition::default()
                 .with_partition_index(index)
@@ -179,10 +183,10 @@ impl Scenario {
             .with_name(TopicName(text(topic)))
             .with_partitions((0..).zip(offsets).map(partition).collect());
         let request = OffsetCommitRequest::default()
-            .with_group_id(GroupId(text(&self.id)))
+            .with_group_id(GroupId(text(group)))
             .with_topics(vec![topic]);
         // A new broker makes its offsets topic when it is first asked for a coordinator.
-        let find = FindCoordinatorRequest::default().with_key(text(&self.id));
+        let find = FindCoordinatorRequest::default().with_key(text(group));
         self.wait("the coordinator to take the commit", || {
             let _: FindCoordinatorResponse = self
                 .broker

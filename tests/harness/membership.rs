@@ -40,7 +40,7 @@ impl Broker {
         let ids = vec![GroupId(text(group))];
         let request = ConsumerGroupDescribeRequest::default().with_group_ids(ids.clone());
         let mut reply: ConsumerGroupDescribeResponse =
-            self.ask(ApiKey::ConsumerGroupDescribe, 0, request)?;
+            self.ask_coordinator(group, ApiKey::ConsumerGroupDescribe, 0, request)?;
         let described = reply.groups.remove(0);
         if described.error_code == 0 {
             return Ok(Membership {
@@ -51,7 +51,8 @@ impl Broker {
             });
         }
         let request = DescribeGroupsRequest::default().with_groups(ids);
-        let mut reply: DescribeGroupsResponse = self.ask(ApiKey::DescribeGroups, 5, request)?;
+        let mut reply: DescribeGroupsResponse =
+            self.ask_coordinator(group, ApiKey::DescribeGroups, 5, request)?;
         let described = reply.groups.remove(0);
         anyhow::ensure!(described.error_code == 0, "error {}", described.error_code);
         Ok(Membership {

@@ -1,20 +1,25 @@
 //! What the end-to-end tests and the benchmarks share. It knows the operator only from outside, and
 //! runs under `scripts/cluster.sh exec` once `scripts/testbed.sh up` has set the stage.
 
+pub mod acl;
 pub mod app;
 pub mod broker;
 pub mod cluster;
 pub mod command;
 mod diagnosis;
+pub mod https;
 pub mod injector;
+pub mod issuer;
 pub mod journal;
 pub mod load;
 pub mod log;
 pub mod measures;
 pub mod membership;
 pub mod operator;
+pub mod pki;
 pub mod reader;
 pub mod scenario;
+pub mod secured;
 mod waiting;
 
 use std::time::Duration;

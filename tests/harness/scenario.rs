@@ -189,7 +189,7 @@ impl Drop for Scenario {
         }
         // No operator may be running to release the finalizer, and there may be no object.
         let groups = self.objects(cluster::CONSUMER_GROUP);
-        groups.delete(NAME);
+        groups.delete_all();
         let _ = groups.merge(NAME, json!({"metadata": {"finalizers": null}}));
         // The empty namespace stays: deleting it costs the API server more than most tests do.
         for kind in [cluster::DEPLOYMENT, cluster::STATEFUL_SET, cluster::POD] {

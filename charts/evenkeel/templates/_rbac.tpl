@@ -40,9 +40,9 @@
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch, create, patch, delete]
-# A rollback checks that what the old template names still exists. It asks only for metadata.
+# What spec.kafka refers to, and a rollback's check that what the old template names still exists.
 - apiGroups: [""]
-  resources: [configmaps, secrets]
+  resources: [configmaps{{ if not .Values.connectionsOnly }}, secrets{{ end }}]
   verbs: [get]
 - apiGroups: [events.k8s.io]
   resources: [events]
@@ -58,6 +58,15 @@
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [create]
+{{- end }}
+
+{{- define "evenkeel.connectionRules" -}}
+- apiGroups: [evenkeel.dev]
+  resources: [kafkaconnections]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps, secrets]
+  verbs: [get]
 {{- end }}
 
 {{- define "evenkeel.nodeRules" -}}

@@ -49,6 +49,9 @@ spec:
             {{- if (.Values.metrics).partitions }}
             - --partition-metrics
             {{- end }}
+            {{- if .Values.connectionsOnly }}
+            - --connections-only
+            {{- end }}
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}
             {{- end }}

@@ -5,6 +5,7 @@
 {{- else }}
 {{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.rules") }}
 {{- end }}
+{{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.connectionRules" "namespace" .Release.Namespace "suffix" ":connections") }}
 {{- if .Values.rbac.readNodes }}
 {{- include "evenkeel.grant" (dict "root" $ "rules" "evenkeel.nodeRules" "suffix" ":nodes") }}
 {{- end }}

@@ -18,7 +18,7 @@ use super::cache::{Cache, Guarded, Key};
 use super::children::{Children, Live};
 use super::doors::Doors;
 use super::guest::Guests;
-use super::link::{Address, Link};
+use super::link::Link;
 use super::steps::Steps;
 use super::vetting::Vetting;
 use super::writer::Writer;
@@ -126,7 +126,7 @@ impl Worker {
                     .await;
             }
         };
-        if let Err(fault) = self.connect(group) {
+        if let Err(fault) = self.connect(group).await {
             return self.stall(guarded, fault).await;
         }
         let has_finalizer = group.finalizers().iter().any(|name| name == FINALIZER);
@@ -163,24 +163,8 @@ impl Worker {
         }
     }
 
-    fn connect(&mut self, group: &ConsumerGroup) -> Result<(), Fault> {
-        let address = Address::of(&group.spec, &self.key.0)?;
-        if self
-            .link
-            .as_ref()
-            .is_none_or(|link| link.address != address)
-        {
-            let learned = group
-                .status
-                .as_ref()
-                .map(|status| status.topics.clone())
-                .unwrap_or_default();
-            self.link = Some(Link::open(
-                &self.writer.context.clusters,
-                address,
-                learned,
-                self.wake.clone(),
-            )?);
+    async fn connect(&mut self, group: &ConsumerGroup) -> Result<(), Fault> {
+        if Link::follow(&mut self.link, &self.writer.context, group, &self.wake).await? {
             self.witness.await_reading(clock::now());
         }
         Ok(())
