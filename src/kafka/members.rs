@@ -1,5 +1,7 @@
 //! Describes a group under either protocol.
 
+use std::cell::Cell;
+
 use bytes::{Buf, Bytes};
 use kafka_protocol::error::{ParseResponseErrorCode, ResponseError};
 use kafka_protocol::messages::describe_groups_response::DescribedGroupMember;
@@ -11,6 +13,9 @@ use kafka_protocol::messages::{
 use super::{Cluster, Error};
 use crate::clock;
 use crate::lag::{GroupState, Member, Membership, PartitionId};
+
+/// Of the topics and partitions that a group's members list, all told.
+const MAX_LISTED: usize = 500_000;
 
 impl Cluster {
     pub(super) async fn membership(&self, group: &str) -> Result<Membership, Error> {
@@ -37,16 +42,16 @@ impl Cluster {
             _ => None,
         };
         let consumer_protocol = modern.is_some();
-        let (state, assignor, members): (_, _, Vec<_>) = match modern {
+        let (state, assignor, members) = match modern {
             Some(group) => (
                 group.group_state,
                 group.assignor_name,
-                group.members.into_iter().map(modern_member).collect(),
+                modern_members(group.members)?,
             ),
             None => (
                 classic.group_state,
                 classic.protocol_data,
-                classic.members.into_iter().map(classic_member).collect(),
+                classic_members(classic.members)?,
             ),
         };
         let state = match state.as_str() {
@@ -95,6 +100,34 @@ impl Cluster {
     }
 }
 
+fn too_many() -> Error {
+    Error::TooLarge(format!(
+        "the group's members list over {MAX_LISTED} topics and partitions"
+    ))
+}
+
+fn modern_members(members: Vec<kip_848::Member>) -> Result<Vec<Member>, Error> {
+    let topics = members
+        .iter()
+        .flat_map(|member| &member.assignment.topic_partitions);
+    if topics.map(|topic| topic.partitions.len()).sum::<usize>() > MAX_LISTED {
+        return Err(too_many());
+    }
+    Ok(members.into_iter().map(modern_member).collect())
+}
+
+fn classic_members(members: Vec<DescribedGroupMember>) -> Result<Vec<Member>, Error> {
+    let room = Room(Cell::new(MAX_LISTED + 1));
+    let members = members
+        .into_iter()
+        .map(|member| classic_member(member, &room))
+        .collect();
+    match room.0.get() {
+        0 => Err(too_many()),
+        _ => Ok(members),
+    }
+}
+
 fn modern_member(member: kip_848::Member) -> Member {
     let by_name = member
         .subscribed_topic_regex
@@ -120,11 +153,11 @@ fn modern_member(member: kip_848::Member) -> Member {
 }
 
 /// Every version of a subscription and of an assignment starts with its version and its topics.
-fn classic_member(member: DescribedGroupMember) -> Member {
+fn classic_member(member: DescribedGroupMember, room: &Room) -> Member {
     let assigned = |bytes: &mut Bytes| {
         Some(partition_ids(
             &text(bytes)?,
-            list(bytes, |bytes| bytes.try_get_i32().ok())?,
+            room.list(bytes, |bytes| bytes.try_get_i32().ok())?,
         ))
     };
     Member {
@@ -132,10 +165,11 @@ fn classic_member(member: DescribedGroupMember) -> Member {
         instance_id: member.group_instance_id.map(|id| id.to_string()),
         client_id: member.client_id.to_string(),
         host: address(&member.client_host),
-        partitions: versioned_list(member.member_assignment, assigned)
+        partitions: room
+            .versioned_list(member.member_assignment, assigned)
             .unwrap_or_default()
             .concat(),
-        subscription: versioned_list(member.member_metadata, text),
+        subscription: room.versioned_list(member.member_metadata, text),
     }
 }
 
@@ -160,17 +194,28 @@ fn address(host: &str) -> String {
         .map_or_else(|_| host.to_owned(), |ip| ip.to_string())
 }
 
-// These bytes are whatever a member sent. The protocol library would allocate by the counts in them.
+/// How many more elements the lists of one group's members may have. Those bytes are whatever a
+/// member sent, and the protocol library would allocate by the counts in them.
+struct Room(Cell<usize>);
 
-fn versioned_list<T>(mut bytes: Bytes, item: impl Fn(&mut Bytes) -> Option<T>) -> Option<Vec<T>> {
-    bytes.try_get_i16().ok()?;
-    list(&mut bytes, item)
-}
+impl Room {
+    fn versioned_list<T>(
+        &self,
+        mut bytes: Bytes,
+        item: impl Fn(&mut Bytes) -> Option<T>,
+    ) -> Option<Vec<T>> {
+        bytes.try_get_i16().ok()?;
+        self.list(&mut bytes, item)
+    }
 
-fn list<T>(bytes: &mut Bytes, item: impl Fn(&mut Bytes) -> Option<T>) -> Option<Vec<T>> {
-    (0..bytes.try_get_i32().ok()?)
-        .map(|_| item(bytes))
-        .collect()
+    fn list<T>(&self, bytes: &mut Bytes, item: impl Fn(&mut Bytes) -> Option<T>) -> Option<Vec<T>> {
+        (0..bytes.try_get_i32().ok()?)
+            .map(|_| {
+                self.0.set(self.0.get().checked_sub(1)?);
+                item(bytes)
+            })
+            .collect()
+    }
 }
 
 fn text(bytes: &mut Bytes) -> Option<String> {
@@ -188,11 +233,10 @@ mod tests {
         let described = |assignment: &'static [u8], metadata: &'static [u8]| {
             let member =
                 DescribedGroupMember::default().with_client_host(string("/fd00:0:0:0:0:0:0:1"));
-            classic_member(
-                member
-                    .with_member_assignment(assignment.into())
-                    .with_member_metadata(metadata.into()),
-            )
+            let member = member
+                .with_member_assignment(assignment.into())
+                .with_member_metadata(metadata.into());
+            classic_members(vec![member]).unwrap().remove(0)
         };
 
         let sound = described(
@@ -207,5 +251,14 @@ mod tests {
             (Some(vec!["t".into()]), "fd00::1")
         );
         assert_eq!((garbled.partitions, garbled.subscription), (vec![], None));
+    }
+
+    #[test]
+    fn members_that_list_without_end_are_refused() {
+        let empty_names = [&b"\0\0\x7f\xff\xff\xff"[..], &vec![0; MAX_LISTED]].concat();
+        let member = DescribedGroupMember::default().with_member_metadata(empty_names.into());
+
+        assert!(classic_members(vec![member.clone()]).is_ok());
+        assert_eq!(classic_members(vec![member; 3]), Err(too_many()));
     }
 }

@@ -99,6 +99,10 @@ async fn read(
         }
     };
     let layout = async {
+        if let Err(KafkaError::NotAuthorized { .. }) = membership {
+            // A KIP-848 coordinator does not say which topic it hides. The metadata does.
+            cluster.layout(&subscription.topics).await?;
+        }
         let group = membership.as_ref().map_err(Clone::clone)?;
         let topics = topics.resolve(cluster, subscription, group).await?;
         cluster.layout(&topics).await
