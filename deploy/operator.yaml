@@ -77,7 +77,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [list, watch, create, patch, delete]
-  # A rollback checks that what the old template names still exists. It asks only for metadata.
+  # What spec.kafka refers to, and a rollback's check that what the old template names still exists.
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get]
@@ -180,6 +180,23 @@ rules:
     verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel:connections
+  namespace: evenkeel
+rules:
+  - apiGroups: [evenkeel.dev]
+    resources: [kafkaconnections]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   labels:
@@ -192,6 +209,24 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: evenkeel:evenkeel:lease
+subjects:
+  - kind: ServiceAccount
+    name: "evenkeel"
+    namespace: "evenkeel"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: evenkeel
+    app.kubernetes.io/name: evenkeel
+    app.kubernetes.io/version: 0.1.0
+  name: evenkeel:evenkeel:connections
+  namespace: evenkeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: evenkeel:evenkeel:connections
 subjects:
   - kind: ServiceAccount
     name: "evenkeel"
