@@ -1,6 +1,6 @@
 //! The manifests that users copy are ones that the operator accepts.
 
-use evenkeel::api::ConsumerGroup;
+use evenkeel::api::{ConsumerGroup, KafkaConnection};
 
 #[test]
 fn every_consumer_group_in_the_docs_is_valid() {
@@ -22,4 +22,20 @@ fn every_consumer_group_in_the_docs_is_valid() {
         let group: ConsumerGroup = yaml_serde::from_str(&manifest).unwrap();
         assert_eq!(group.validate(), Ok(()), "{manifest}");
     }
+}
+
+#[test]
+fn the_security_pages_manifests_are_valid() {
+    let page = std::fs::read_to_string("docs/security.md").unwrap();
+    let mut blocks = page
+        .split("```")
+        .filter_map(|block| block.strip_prefix("yaml\n"));
+
+    let group: ConsumerGroup = yaml_serde::from_str(blocks.next().unwrap()).unwrap();
+    let connection: KafkaConnection = yaml_serde::from_str(blocks.next().unwrap()).unwrap();
+
+    assert_eq!(
+        (group.validate(), connection.spec.validate()),
+        (Ok(()), Ok(()))
+    );
 }
