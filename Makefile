@@ -26,6 +26,10 @@ generate: ## rewrite the CRD and deploy/ from the Rust types and the chart
 down: ## end a cluster that was kept up, and its brokers
 	scripts/cluster.sh down
 
+.PHONY: clients
+clients: ## every real client as pods, and the Java agent on each JVM and client version
+	scripts/with-cluster.sh 2 scripts/clients.sh test
+
 .PHONY: bench-rollout
 bench-rollout: ## compare ways to roll out 25 pods (ARGS="--starts 1 --pods 6" for a short run)
 	scripts/with-cluster.sh 2 scripts/bench.sh rollout $(ARGS)

@@ -13,12 +13,13 @@ BURST_END=55
 DEADLINE=420
 
 build_images() {
-  local operator consumer
+  local operator agent consumer
   say "Building the operator, the example consumer and their images, which takes a few minutes at first"
   operator=$(build --bin evenkeel)
+  agent=$(build_agent)
   consumer=$(build --example consumer)
   LOAD=("$(build --example load)")
-  scripts/cluster.sh image evenkeel:demo "$operator"
+  scripts/cluster.sh image evenkeel:demo "$operator" "$agent"
   scripts/cluster.sh image orders:demo "$consumer"
 }
 

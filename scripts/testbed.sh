@@ -40,11 +40,12 @@ load_consumer_images() {
 
 # The tag follows the content, so that an upgrade restarts the operator just when it has changed.
 cmd_operator() {
-  local binary tag
+  local binary agent tag
   binary=${EVENKEEL_BINARY:-$(build --bin evenkeel --profile "${EVENKEEL_PROFILE:-dev}")}
-  tag=$(sha256sum <"$binary" | cut -c1-12)
+  agent=$(build_agent)
+  tag=$(cat "$binary" "$agent" | sha256sum | cut -c1-12)
   say "Installing the chart"
-  scripts/cluster.sh image "evenkeel:sha-$tag" "$binary"
+  scripts/cluster.sh image "evenkeel:sha-$tag" "$binary" "$agent"
   inside kubectl create namespace evenkeel-system --dry-run=client -o yaml | inside kubectl apply -f - >/dev/null
   inside kubectl label --overwrite namespace evenkeel-system pod-security.kubernetes.io/enforce=restricted >/dev/null
   inside helm upgrade --install evenkeel charts/evenkeel --namespace evenkeel-system \
@@ -60,6 +61,7 @@ cmd_up() {
   need_prometheus
   KAFKA_VERSION=3.9.2 scripts/kafka.sh install
   load_consumer_images
+  scripts/clients.sh load spring python
   say "Starting Kafka"
   # By default a broker refuses KIP-848 groups the short timeouts that classic ones may have.
   inside scripts/kafka.sh up group.consumer.min.heartbeat.interval.ms=1000 \

@@ -5,6 +5,11 @@ use evenkeel::api::{ConsumerGroup, KafkaConnection};
 #[test]
 fn every_consumer_group_in_the_docs_is_valid() {
     let mut manifests = vec![std::fs::read_to_string("examples/orders.yaml").unwrap()];
+    for client in ["console", "go", "python", "quarkus", "spring", "streams"] {
+        manifests.push(
+            std::fs::read_to_string(format!("examples/{client}/consumergroup.yaml")).unwrap(),
+        );
+    }
     for page in ["README.md", "docs/scaling.md"] {
         let text = std::fs::read_to_string(page).unwrap();
         let blocks = text
@@ -17,7 +22,7 @@ fn every_consumer_group_in_the_docs_is_valid() {
         );
     }
 
-    assert_eq!(manifests.len(), 3);
+    assert_eq!(manifests.len(), 9);
     for manifest in manifests {
         let group: ConsumerGroup = yaml_serde::from_str(&manifest).unwrap();
         assert_eq!(group.validate(), Ok(()), "{manifest}");

@@ -25,6 +25,12 @@ build() { # --KIND NAME [CARGO_ARG...]
     jq -ers --arg name "$2" 'map(select(.target.name == $name) | .executable // empty)[0]'
 }
 
+# Builds the Java agent and prints the path of its jar.
+build_agent() {
+  maven -f "$SCRIPTS/../agent" package
+  realpath "$SCRIPTS/../agent/target/evenkeel-agent.jar"
+}
+
 # A script's opening comment is its help.
 usage() { sed -n '2,/^$/s/^# \?//p' "$0" >&2; exit 2; }
 

@@ -24,16 +24,25 @@ need_debian() { # PROGRAM[:PACKAGE]...
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
-# Puts the package's programs first on the scripts' PATH, and changes nothing outside the cache.
+conda_prefix() { echo "$TOOLS/conda/${1/=/-}"; } # PACKAGE[=VERSION]
+
+# Installs the package into a prefix of its own, and changes nothing outside the cache.
+conda_create() { # PACKAGE[=VERSION] PROGRAM...
+  local client
+  client=$(type -P micromamba mamba conda | sed -n 1p) || true
+  [[ -n $client ]] || die "missing: ${*:2}. It is in conda-forge's $1, but there is no micromamba, mamba or conda" \
+    "to install that with: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+  say "Installing from conda-forge into $TOOLS: $1"
+  rm -rf "$(conda_prefix "$1")"
+  "$client" create -q -y -p "$(conda_prefix "$1")" --override-channels -c conda-forge "$1" >&2
+}
+
+# Puts the package's programs first on the scripts' PATH.
 conda_install() { # PACKAGE[=VERSION] PROGRAM...
-  local prefix=$TOOLS/conda/${1/=/-} client program
+  local prefix program
+  prefix=$(conda_prefix "$1")
   if [[ ! $TOOLS/bin/${*: -1} -ef $prefix/bin/${*: -1} ]]; then
-    client=$(type -P micromamba mamba conda | sed -n 1p) || true
-    [[ -n $client ]] || die "missing: ${*:2}. It is in conda-forge's $1, but there is no micromamba, mamba or conda" \
-      "to install that with: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
-    say "Installing from conda-forge into $TOOLS: $1"
-    rm -rf "$prefix"
-    "$client" create -q -y -p "$prefix" --override-channels -c conda-forge "$1" >&2
+    conda_create "$@"
     mkdir -p "$TOOLS/bin"
     for program in "${@:2}"; do ln -sf "$prefix/bin/$program" "$TOOLS/bin/$program"; done
   fi
@@ -66,4 +75,31 @@ need_cargo_command() { # COMMAND RUSTUP_COMPONENT
   have rustup || die "missing: cargo $1. Install $2 the way that you installed Rust"
   say "Installing with rustup: $2"
   rustup component add "$2"
+}
+
+maven() {
+  need_debian javac:default-jdk-headless mvn:maven
+  MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS-}" mvn -q -B -Dstyle.color=never "$@" >&2
+}
+
+need_go() { have go || conda_install go-nocgo gofmt go; }
+
+# Sets PYTHON_TOOLS to where the Python example's packages and linters are.
+need_python() {
+  local venv=$TOOLS/python wanted=$SCRIPTS/../examples/python/requirements.txt
+  PYTHON_TOOLS=$venv/bin
+  if cmp -s "$wanted" "$venv/installed"; then return; fi
+  /usr/bin/python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+  say "Installing with pip into $venv: confluent-kafka, ruff and mypy"
+  /usr/bin/python3 -m venv "$venv"
+  "$PYTHON_TOOLS/pip" install --quiet --requirement "$wanted" ruff==0.17.8 mypy==2.5.0 >&2
+  cp "$wanted" "$venv/installed"
+}
+
+need_jar() { # GROUP:ARTIFACT:VERSION PATH
+  if [[ -f $2 ]]; then return; fi
+  say "Fetching from Maven Central into $TOOLS: $1"
+  maven org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy "-Dartifact=$1" "-DoutputDirectory=$2.partial"
+  mv "$2.partial"/*.jar "$2"
+  rmdir "$2.partial"
 }

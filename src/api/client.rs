@@ -16,8 +16,9 @@ use super::Interval;
     "message": "must be at most a third of sessionTimeout",
 }]))]
 pub struct Client {
-    /// How settings are spelled: `Librdkafka` and `Java` get `KAFKA_<PROPERTY>` variables, and
-    /// `Spring` gets Spring Boot's. Required with a template.
+    /// How settings reach the application. `Jvm` adds a Java agent, and needs no change to it.
+    /// `Librdkafka` and `Java` set `KAFKA_<PROPERTY>` variables, and `Spring` sets Spring Boot's.
+    /// Required with a template.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
     /// The group protocol: `Classic`, or `Consumer` (KIP-848).
@@ -28,12 +29,13 @@ pub struct Client {
     #[serde(default = "default_assignor")]
     #[schemars(pattern("^[A-Za-z0-9_.$-]{1,255}$"))]
     pub assignor: String,
-    /// Whether pods get a `group.instance.id`. By default only under `Librdkafka`, since two Java
-    /// consumers in one pod would share the id and fence each other.
+    /// Whether pods get a `group.instance.id`. By default under `Jvm` and `Librdkafka`. Under the
+    /// others, two consumers in one pod would share the id and fence each other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub static_membership: Option<bool>,
-    /// Whether the application can wait for its turn, as a `HandOff` rollout needs. Set it only once
-    /// the application has the few lines that do so: one that does not would fence its predecessor.
+    /// Whether the application can wait for its turn, as a `HandOff` rollout needs. By default under
+    /// `Jvm`, whose agent does. Otherwise set it only once the application has the few lines that do
+    /// so: one that does not would fence its predecessor.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hand_off: Option<bool>,
     /// How long the broker keeps a silent member.
@@ -102,11 +104,11 @@ impl Client {
 
     pub fn is_static(&self) -> bool {
         self.static_membership
-            .unwrap_or(self.profile() == Profile::Librdkafka)
+            .unwrap_or(matches!(self.profile(), Profile::Jvm | Profile::Librdkafka))
     }
 
     pub fn hands_off(&self) -> bool {
-        self.hand_off.unwrap_or(false)
+        self.hand_off.unwrap_or(self.profile() == Profile::Jvm)
     }
 
     /// librdkafka hides open transactions unless told otherwise; Java shows them.
@@ -120,6 +122,7 @@ impl Client {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 pub enum Profile {
+    Jvm,
     Librdkafka,
     Java,
     Spring,

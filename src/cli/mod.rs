@@ -1,6 +1,7 @@
 //! The commands.
 
 mod await_rack;
+mod copy_agent;
 mod run;
 
 use std::io::Write;
@@ -27,6 +28,9 @@ enum Command {
     /// Wait in an init container until the pod has been told its zone
     #[command(hide = true)]
     AwaitRack { annotations: PathBuf },
+    /// Copy the Java agent into a pod's volume, in an init container
+    #[command(hide = true)]
+    CopyAgent { directory: PathBuf },
 }
 
 impl Cli {
@@ -36,6 +40,7 @@ impl Cli {
             Command::Simulate(args) => crate::simulate::run(*args),
             Command::Crd => Ok(std::io::stdout().write_all(crate::api::crd_yaml().as_bytes())?),
             Command::AwaitRack { annotations } => await_rack::run(&annotations),
+            Command::CopyAgent { directory } => copy_agent::run(&directory),
         }
     }
 }

@@ -27,7 +27,7 @@ pub struct Args {
     /// The form of the log, which RUST_LOG filters
     #[arg(long, value_enum, default_value = "json")]
     log_format: LogFormat,
-    /// The operator's own image, which rack-aware pods run as an init container
+    /// The operator's own image, which Jvm and rack-aware pods run as an init container
     #[arg(long)]
     helper_image: Option<String>,
     /// Act only while holding this Lease, in the operator's own namespace, so that several can run

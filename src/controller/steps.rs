@@ -161,6 +161,25 @@ async fn change_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
                 .set_pod_condition("open gate", name, uid, keys::JOINED)
                 .await
         }
+        Step::RenewHelper {
+            name,
+            uid,
+            container,
+            image,
+        } => {
+            let Some(present) = (writer.context.helper_image.as_ref()).filter(|it| *it != image)
+            else {
+                return Ok(());
+            };
+            let spec = json!({"initContainers": [{"name": container, "image": present}]});
+            writer
+                .patch_pod(
+                    "renew helper",
+                    name,
+                    json!({"metadata": {"uid": uid}, "spec": spec}),
+                )
+                .await
+        }
         Step::SetRack { name, uid, node } => {
             let node =
                 bounded(Api::<Node>::all(writer.context.client.clone()).get_metadata(node)).await?;

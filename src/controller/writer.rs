@@ -118,7 +118,12 @@ impl Writer {
         uid: &str,
         annotations: Value,
     ) -> Result<(), Error> {
-        let patch = Patch::Merge(json!({"metadata": {"uid": uid, "annotations": annotations}}));
+        let patch = json!({"metadata": {"uid": uid, "annotations": annotations}});
+        self.patch_pod(step, name, patch).await
+    }
+
+    pub async fn patch_pod(&self, step: &str, name: &str, patch: Value) -> Result<(), Error> {
+        let patch = Patch::Strategic(patch);
         self.write(
             step,
             &self.cache.pods,

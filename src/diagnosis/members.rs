@@ -297,6 +297,12 @@ impl Evidence<'_> {
         view.spec.template.as_ref()?;
         let rolling = (view.status.rollout.as_ref()).is_none_or(|it| !it.phase.is_over());
         let evidence = ignored_setting(view, rolling)?;
+        // The agent gives every consumer that it reaches one of our ids.
+        let mut members = view.witness.roster.entries().filter(|it| it.is_live());
+        if view.spec.client.profile() == Profile::Jvm && members.any(|it| !it.is_named()) {
+            let fix = "Search the pod's log for \"evenkeel agent\". It needs a JVM that gets its option variables, and Kafka's own client, unshaded; otherwise choose another spec.client.profile";
+            return Some(Suspicion::new("AgentNotAttached", evidence, fix).lasting(SETTLING));
+        }
         let fix = "Set spec.client.profile to the one that the application reads, or pass the setting through spec.client.env, and take it out of the application's own configuration";
         Some(Suspicion::new("SettingsIgnored", evidence, fix).lasting(SETTLING))
     }

@@ -211,7 +211,14 @@ fn pod_chores<'a>(view: &'a View) -> impl Iterator<Item = Step> + 'a {
             uid: pod.uid.clone(),
             node,
         });
-        gate.into_iter().chain(rack)
+        // Only this pod is changed, since a new template would restart the others.
+        let helper = (pod.missing_helper.clone()).map(|(container, image)| Step::RenewHelper {
+            name: pod.name.clone(),
+            uid: pod.uid.clone(),
+            container,
+            image,
+        });
+        gate.into_iter().chain(rack).chain(helper)
     })
 }
 

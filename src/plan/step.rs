@@ -36,6 +36,13 @@ pub enum Step {
         name: String,
         uid: String,
     },
+    /// Gives one of our init containers the operator's present image, in place of one that is gone.
+    RenewHelper {
+        name: String,
+        uid: String,
+        container: String,
+        image: String,
+    },
     SetRack {
         name: String,
         uid: String,

@@ -1,11 +1,11 @@
 //! The little that decisions need of a pod.
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition, PodStatus};
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition, PodSpec, PodStatus};
 use kube::ResourceExt;
 
 use super::hand_off::Turn;
-use crate::workload::{Balance, Slot, keys};
+use crate::workload::{Balance, Slot, is_helper, keys};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodView {
@@ -32,6 +32,8 @@ pub struct PodView {
     pub gate_closed: bool,
     /// Its node, while it waits to be told that node's zone.
     pub awaits_rack_of: Option<String>,
+    /// One of our init containers, and its image, while that cannot be pulled.
+    pub missing_helper: Option<(String, String)>,
     pub turn: Turn,
 }
 
@@ -123,6 +125,7 @@ impl PodView {
                 .node_name
                 .clone()
                 .filter(|_| wants_rack && annotation(keys::RACK).is_none()),
+            missing_helper: missing_helper(spec, status),
         })
     }
 
@@ -162,6 +165,30 @@ fn condition<'a>(status: &'a PodStatus, kind: &str) -> Option<&'a PodCondition> 
         .iter()
         .flatten()
         .find(|condition| condition.type_ == kind)
+}
+
+fn missing_helper(spec: &PodSpec, status: &PodStatus) -> Option<(String, String)> {
+    let mut statuses = status.init_container_statuses.iter().flatten();
+    let name = &statuses
+        .find(|container| {
+            let waiting = container
+                .state
+                .as_ref()
+                .and_then(|state| state.waiting.as_ref());
+            let reason = waiting.and_then(|waiting| waiting.reason.as_deref());
+            is_helper(&container.name)
+                && matches!(
+                    reason,
+                    Some("ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull")
+                )
+        })?
+        .name;
+    let mut containers = spec.init_containers.iter().flatten();
+    let image = containers
+        .find(|container| container.name == *name)?
+        .image
+        .clone()?;
+    Some((name.clone(), image))
 }
 
 fn stuck(status: &PodStatus) -> Option<Stuck> {

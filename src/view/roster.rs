@@ -74,6 +74,10 @@ impl Entry {
         self.impostor
     }
 
+    pub fn is_named(&self) -> bool {
+        self.named
+    }
+
     pub fn is_removable(&self) -> bool {
         self.named && !self.dismissed && !self.impostor
     }

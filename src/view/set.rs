@@ -3,7 +3,7 @@
 use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::ResourceExt;
 
-use crate::workload::{Release, keys};
+use crate::workload::{Release, is_helper, keys};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SetView {
@@ -51,7 +51,7 @@ impl SetView {
             restarted_at: pod_annotation(keys::RESTARTED_AT),
             hands_off: pod_annotation(keys::HANDS_OFF).is_some(),
             helper_image: init_containers
-                .filter(|container| container.name == keys::RACK_CONTAINER)
+                .filter(|container| is_helper(&container.name))
                 .find_map(|container| container.image.clone()),
             claims: set.annotations().get(keys::CLAIMS).cloned(),
             last_good: set

@@ -42,3 +42,5 @@ pub const APPLIED: &str = "evenkeel.dev/applied";
 pub const JOINED: &str = "evenkeel.dev/joined";
 /// The init container that waits for [`RACK`].
 pub const RACK_CONTAINER: &str = "evenkeel-rack";
+/// The init container that brings the Java agent, and the volume that it puts it in.
+pub const AGENT_CONTAINER: &str = "evenkeel-agent";

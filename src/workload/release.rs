@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::settings::{self, SLOT_VARIABLE};
-use super::{Balance, Identity, digest, hand_off, keys, variables};
-use crate::api::{ConsumerGroupSpec, PodTemplate, SpecError, VolumeClaimTemplate};
+use super::{Balance, Identity, agent, digest, hand_off, helper, keys, variables};
+use crate::api::{ConsumerGroupSpec, PodTemplate, Profile, SpecError, VolumeClaimTemplate};
 
 /// Stored on the StatefulSet under [`keys::LAST_GOOD`], so its format is a stored one.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -38,6 +38,7 @@ impl Release {
             .template
             .clone()
             .ok_or_else(|| SpecError::new("spec.template", "is required"))?;
+        let has_agent = spec.client.profile() == Profile::Jvm;
         let consumers = match spec.client.containers.as_slice() {
             [] => template
                 .spec
@@ -56,6 +57,9 @@ impl Release {
                     &spec.client,
                     &settings::properties(spec, &balance, &member_name)?,
                 )?;
+                if has_agent {
+                    agent::attach(container)?;
+                }
             }
         }
         if balance.static_membership && hand_off::obstacle(spec).is_none() {
@@ -92,11 +96,20 @@ impl Release {
             .metadata
             .annotations
             .insert(keys::RELEASE.into(), digest.clone());
-        if spec.client.rack_aware {
+        if spec.client.rack_aware || has_agent {
+            let field = if has_agent {
+                "spec.client.profile"
+            } else {
+                "spec.client.rackAware"
+            };
             let cause = "needs the operator to be started with --helper-image";
-            let image = helper_image(&digest)
-                .ok_or_else(|| SpecError::new("spec.client.rackAware", cause))?;
-            await_rack(&mut template, &image);
+            let image = helper_image(&digest).ok_or_else(|| SpecError::new(field, cause))?;
+            if has_agent {
+                agent::supply(&mut template, &image, &consumers);
+            }
+            if spec.client.rack_aware {
+                helper::await_rack(&mut template, &image);
+            }
         }
         Ok(Self {
             digest,
@@ -111,36 +124,6 @@ impl Release {
         collect_references(&json!(self.template.spec), &mut references);
         references
     }
-}
-
-/// A container's variables are fixed when it starts, and the zone is known only after scheduling,
-/// so an init container holds the pod until the operator has written it.
-fn await_rack(template: &mut PodTemplate, image: &str) {
-    let name = keys::RACK_CONTAINER;
-    let annotations =
-        json!({"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}});
-    let resources = json!({"cpu": "50m", "memory": "32Mi"});
-    template.spec.append(
-        "volumes",
-        json!({"name": name, "downwardAPI": {"items": [annotations]}}),
-    );
-    template.spec.append(
-        "initContainers",
-        json!({
-            "name": name,
-            "image": image,
-            "args": ["await-rack", "/pod/annotations"],
-            "volumeMounts": [{"name": name, "mountPath": "/pod"}],
-            "resources": {"requests": resources, "limits": resources},
-            "securityContext": {
-                "runAsNonRoot": true,
-                "allowPrivilegeEscalation": false,
-                "readOnlyRootFilesystem": true,
-                "capabilities": {"drop": ["ALL"]},
-                "seccompProfile": {"type": "RuntimeDefault"},
-            },
-        }),
-    );
 }
 
 fn collect_references(value: &Value, references: &mut References) {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::keys;
 use super::settings::{OWNED, Properties, RACK_VARIABLE, SLOT_VARIABLE, literal};
+use super::{agent, keys};
 use crate::api::{Client, Container, EnvVar, Profile, SpecError};
 
 /// Puts the settings ahead of the container's own variables. Those win, except where the operator
@@ -57,6 +57,9 @@ fn spell(client: &Client, properties: &Properties) -> Result<BTreeMap<String, St
         // Otherwise Spring gives up on a long batch after 30 s and commits none of it.
         variables.insert("SPRING_KAFKA_LISTENER_IMMEDIATE_STOP".into(), "true".into());
     }
+    if client.profile() == Profile::Jvm {
+        variables.extend([agent::variable(client, properties)]);
+    }
     for (property, value) in properties {
         // Spring would take `${…}` for a placeholder of its own.
         let value = if spring {
@@ -81,6 +84,7 @@ fn spell(client: &Client, properties: &Properties) -> Result<BTreeMap<String, St
 pub fn names(profile: Profile, property: &str) -> Vec<String> {
     let name = property.to_uppercase().replace('.', "_");
     let prefixes: &[&str] = match (profile, property) {
+        (Profile::Jvm, _) => &[],
         (Profile::Librdkafka | Profile::Java, _) => &["KAFKA"],
         // For this one property Spring's typed key beats the property map.
         (Profile::Spring, "bootstrap.servers") => &["SPRING_KAFKA_CONSUMER"],

@@ -26,12 +26,14 @@ mod pacing;
 mod setup;
 mod user;
 
+mod agent;
 mod autoscaling;
 mod bad_releases;
 mod bad_specs;
 mod balancing;
 mod brokers;
 mod children;
+mod clients;
 mod disruption;
 mod faults;
 mod findings;

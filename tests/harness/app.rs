@@ -58,6 +58,11 @@ impl App {
         self
     }
 
+    pub(super) fn running(mut self, command: &str) -> Self {
+        self.command = command.into();
+        self
+    }
+
     /// Runs a line of bash first.
     pub fn after(mut self, line: &str) -> Self {
         self.command = format!("{line}; {}", self.command);

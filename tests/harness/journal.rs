@@ -10,6 +10,7 @@ use std::thread::spawn;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde::Deserialize;
 
+use super::examples::translate;
 use super::{Millis, Partition, host, now};
 
 /// One run of one container.
@@ -75,6 +76,7 @@ impl Run {
     }
 
     fn record(&mut self, line: String) {
+        let line = translate(&line).map_or(line, |event| event.to_string());
         match serde_json::from_str(&line) {
             Ok(Line::Processed(message)) => {
                 self.reading.insert(message.source());

@@ -7,6 +7,7 @@ pub mod broker;
 pub mod cluster;
 pub mod command;
 mod diagnosis;
+mod examples;
 pub mod https;
 pub mod injector;
 pub mod issuer;

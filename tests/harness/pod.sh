@@ -4,7 +4,8 @@
 
 trap 'exit 0' TERM
 exec 3<>"/dev/tcp/$JOURNAL" || exit 1
-echo "$POD $RELEASE ${KAFKA_GROUP_INSTANCE_ID:-$POD}" >&3
+identity=${KAFKA_GROUP_INSTANCE_ID:-${EVENKEEL_AGENT:+ordinal-$EVENKEEL_ORDINAL}}
+echo "$POD $RELEASE ${identity:-$POD}" >&3
 read -r verdict <&3
 [[ $verdict == start ]] || exit 1
 

@@ -337,6 +337,7 @@ impl World {
             node_lost: false,
             gate_closed: false,
             awaits_rack_of: None,
+            missing_helper: None,
         };
         let cue = view
             .ordinal()

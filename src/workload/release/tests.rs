@@ -32,7 +32,7 @@ fn with_env(env: Value) -> Value {
 /// A change here restarts every user's pods when they upgrade the operator.
 #[test]
 fn releases_are_pinned_and_stored_ones_read_back_whole() {
-    for profile in ["Librdkafka", "Java", "Spring"] {
+    for profile in ["Jvm", "Librdkafka", "Java", "Spring"] {
         for protocol in ["Classic", "Consumer"] {
             let release =
                 build(json!({"client": {"profile": profile, "protocol": protocol}})).unwrap();

@@ -1,0 +1,18 @@
+apiVersion: evenkeel.dev/v1alpha1
+kind: ConsumerGroup
+metadata: {name: orders}
+spec:
+  kafka: {bootstrapServers: "kafka:9092"}
+  groupId: orders
+  topics: [orders, orders-payments, orders-refunds]
+  replicas: 2
+  client:
+    profile: Jvm
+    # Optional: the application may state these itself.
+    env: {BROKERS: "{{bootstrap.servers}}", GROUP: "{{group.id}}"}
+  template:
+    spec:
+      containers:
+        - name: app
+          image: shop/orders-spring:1
+          env: [{name: TOPICS, value: orders}]
