@@ -174,7 +174,7 @@ spec:
                     description: Variables of your own naming. `{{group.instance.id}}` in a value stands for that property.
                     type: object
                   handOff:
-                    description: 'Whether the application can wait for its turn, as a `HandOff` rollout needs. Set it only once the application has the few lines that do so: one that does not would fence its predecessor.'
+                    description: 'Whether the application can wait for its turn, as a `HandOff` rollout needs. By default under `Jvm`, whose agent does. Otherwise set it only once the application has the few lines that do so: one that does not would fence its predecessor.'
                     type: boolean
                   heartbeatInterval:
                     default: 1s
@@ -206,8 +206,9 @@ spec:
                     minimum: 1.0
                     type: integer
                   profile:
-                    description: 'How settings are spelled: `Librdkafka` and `Java` get `KAFKA_<PROPERTY>` variables, and `Spring` gets Spring Boot''s. Required with a template.'
+                    description: How settings reach the application. `Jvm` adds a Java agent, and needs no change to it. `Librdkafka` and `Java` set `KAFKA_<PROPERTY>` variables, and `Spring` sets Spring Boot's. Required with a template.
                     enum:
+                    - Jvm
                     - Librdkafka
                     - Java
                     - Spring
@@ -237,7 +238,7 @@ spec:
                     - message: must be a duration such as 30s, 1m30s or 500ms
                       rule: self != '' && self.matches('^(([0-9]{1,4}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,9}ms)?|[0-9]{1,4}[.][0-9]{1,3}[hms])$')
                   staticMembership:
-                    description: Whether pods get a `group.instance.id`. By default only under `Librdkafka`, since two Java consumers in one pod would share the id and fence each other.
+                    description: Whether pods get a `group.instance.id`. By default under `Jvm` and `Librdkafka`. Under the others, two consumers in one pod would share the id and fence each other.
                     type: boolean
                 type: object
                 x-kubernetes-validations:

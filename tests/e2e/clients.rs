@@ -266,6 +266,29 @@ impl Trial {
     }
 }
 
+#[test]
+#[ignore = "make clients"]
+fn a_killed_dynamic_member_is_known_by_its_client_id_and_removed() {
+    let client = json!({"profile": "Jvm", "staticMembership": false});
+    let mut it = group(Classic).with(json!({"replicas": 1, "client": client}));
+    it.deploy(
+        it.spring_app("v1")
+            .env(
+                "SPRING_KAFKA_CONSUMER_PROPERTIES_GROUP_INSTANCE_ID",
+                "theirs",
+            )
+            .with_readiness_probe(),
+    );
+    it.wait_settled("v1", 1);
+    assert_eq!(it.membership().members[0].instance_id, None);
+
+    it.journal.kill("app-0");
+
+    assert_mentions(&it.wait_event("MembersRemoved"), "app-0.");
+    it.wait_settled("v1", 1);
+    it.assert_no_session_timed_out();
+}
+
 /// The example consumer is no JVM, so this is the agent at its most absent.
 #[test]
 fn an_application_that_the_agent_cannot_reach_runs_rolls_and_is_named() {

@@ -38,7 +38,7 @@ class BackOffice {
 
   /** Built from a map of its own, so no variable of Spring Boot's reaches it. */
   @Bean
-  ConcurrentKafkaListenerContainerFactory<String, String> ownFactory(
+  static ConcurrentKafkaListenerContainerFactory<String, String> ownFactory(
       @Value("${spring.kafka.bootstrap-servers}") String brokers,
       @Value("${spring.kafka.consumer.group-id}") String group) {
     Map<String, Object> config = Map.of(
