@@ -18,7 +18,7 @@ use super::writer::{Writer, bounded};
 use crate::api::DisruptionBudget;
 use crate::plan::{Fault, Workload};
 use crate::rollout::Shelter;
-use crate::workload::hand_off::{self, Cues};
+use crate::workload::hand_off::Cues;
 use crate::workload::{children, digest};
 
 /// The children as they are.
@@ -74,16 +74,6 @@ impl Live {
         let data = self.cues.iter().flat_map(|map| map.data.iter().flatten());
         data.filter_map(|(ordinal, cue)| Some((ordinal.parse().ok()?, cue.clone())))
             .collect()
-    }
-
-    pub async fn set_cues(&self, writer: &Writer, cues: &Cues) -> Result<(), Error> {
-        if self.cues() != *cues {
-            let map = hand_off::config_map(&writer.identity, cues);
-            writer
-                .apply::<ConfigMap, _>("cues", &writer.cache.cues, &map)
-                .await?;
-        }
-        Ok(())
     }
 
     /// Deletes the children. The pods follow their StatefulSet.

@@ -26,7 +26,7 @@ impl Doors {
     /// `pods` are sorted by slot.
     pub fn follow(&mut self, pods: &[PodView], witness: &mut Witness, wake: &Arc<Notify>) {
         let mut before = std::mem::take(&mut self.0);
-        let involved = HandOff::all(pods).flat_map(|it| it.main.into_iter().chain([it.stand_in]));
+        let involved = HandOff::all(pods).flat_map(HandOff::pods);
         for pod in involved.filter(|pod| pod.is_running() && pod.deleted.is_none()) {
             let Some(ip) = pod.ip.as_ref().and_then(|ip| ip.parse().ok()) else {
                 continue;

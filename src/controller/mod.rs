@@ -8,6 +8,7 @@ mod doors;
 mod election;
 mod figures;
 mod guest;
+mod hand_off;
 mod keeper;
 mod link;
 mod lookups;

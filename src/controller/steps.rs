@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
 
-use super::Error;
+use super::{Error, hand_off};
 use super::link::Link;
 use super::writer::{Writer, bounded};
 use crate::clock;
@@ -14,6 +14,7 @@ use crate::kafka::Removed;
 use crate::lag::KafkaError;
 use crate::plan::{Departure, Feedback, Notice, Step};
 use crate::view::{PodView, Roster};
+use crate::workload::hand_off::Cues;
 use crate::workload::keys;
 
 const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
@@ -56,7 +57,15 @@ impl Steps {
         }
     }
 
-    /// Partitions wait for this step, and it needs no recorded intent, so it goes before any write.
+    /// A refusal, as by a quota, stops hand-offs and nothing else.
+pub async fn set_cues(&mut self, writer: &Writer, present: &Cues, wanted: &Cues) -> Result<(), Error> {
+  match hand_off::set_cues(writer, present, wanted).await {
+     Err(error) if error.is_refusal() => { self.relief_refused = Some((clock::now(), error.to_string())); Ok(()) }
+     outcome => outcome,
+  }
+}
+
+/// Partitions wait for this step, and it needs no recorded intent, so it goes before any write.
     pub async fn remove_members(&mut self, scene: &Scene<'_>, steps: &[Step], roster: &mut Roster) {
         let Some(Step::RemoveMembers(departures)) = steps.first() else {
             return;
@@ -133,20 +142,10 @@ async fn change_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
             writer.delete::<Pod, _>("delete pod", pods, name, uid).await
         }
         Step::CreateRelief { .. } => create_pod(scene, step).await,
-        Step::CreateStandIn {
-            predecessor,
-            errand,
+        Step::CreateStandIn { ordinal, predecessor, errand,
             ..
         } => {
-            // If the predecessor is still there, then every later pod of its ordinal will find the cue.
-            if cue(
-                writer,
-                predecessor,
-                &errand.predecessor,
-                &errand.cue(None, ""),
-            )
-            .await?
-            {
+            if hand_off::may_begin(writer, *ordinal, predecessor, &errand.predecessor).await? {
                 create_pod(scene, step).await?;
             }
             Ok(())
@@ -155,7 +154,7 @@ async fn change_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
             name,
             uid,
             cue: text,
-        } => cue(writer, name, uid, text).await.map(drop),
+        } => cue(writer, name, uid, text).await,
         Step::OpenGate { name, uid } => {
             writer
                 .set_pod_condition("open gate", name, uid, keys::JOINED)
@@ -201,13 +200,12 @@ async fn create_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
     Ok(())
 }
 
-/// Whether the pod with that UID still exists.
-async fn cue(writer: &Writer, name: &str, uid: &str, cue: &str) -> Result<bool, Error> {
+async fn cue(writer: &Writer, name: &str, uid: &str, cue: &str) -> Result<(), Error> {
     let annotations = json!({keys::CUE: Some(cue).filter(|cue| !cue.is_empty())});
     match writer.annotate_pod("cue", name, uid, annotations).await {
         // A patch with another pod's UID is refused as a change of that field.
-        Err(error) if error.is_outdated() || error.code() == Some(422) => Ok(false),
-        outcome => outcome.map(|()| true),
+        Err(error) if error.code() == Some(422) => Ok(()),
+        outcome => outcome,
     }
 }
 

@@ -59,15 +59,6 @@ impl Step {
         }
     }
 
-    /// Whether it stops the pod, or begins to relieve it.
-    pub fn concerns(&self, pod: &PodView) -> bool {
-        match self {
-            Self::DeletePod { uid, .. } => *uid == pod.uid,
-            Self::CreateStandIn { errand, .. } => errand.predecessor == pod.uid,
-            _ => false,
-        }
-    }
-
     pub fn delete(pod: &PodView) -> Self {
         Self::DeletePod {
             name: pod.name.clone(),

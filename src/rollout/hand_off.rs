@@ -15,12 +15,13 @@ use super::census::is_current;
 use crate::api::{Crash, Retiree, RolloutStatus, Strategy};
 use crate::plan::{Notice, Plan, Step};
 use crate::view::{Door, HandOff, PodView, Sight, Stuck, View};
-use crate::workload::hand_off::{Cues, Errand, GO};
+use crate::workload::hand_off::{Errand, GO};
 use crate::workload::{Release, Slot};
 
 /// A drain tries a refused eviction again after up to 10 s, by name, and so hits the next pod.
 const EVICTION_RETRY: SignedDuration = SignedDuration::from_secs(12);
 const READINESS_PATIENCE: SignedDuration = SignedDuration::from_mins(2);
+const START_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 const CRASHES_KEPT: usize = 8;
 
 /// The step that starts a stand-in of `release` for a main pod.
@@ -45,7 +46,9 @@ pub fn begin(view: &View, release: &Release, pod: &PodView) -> Option<Step> {
 /// How many more may begin. One wave warms up while the wave before it hands back.
 pub fn vacancies(view: &View, wave: usize) -> usize {
     let under_way = || HandOff::all(view.pods).filter(HandOff::is_on);
-    let warming = under_way().filter(HandOff::is_warming).count();
+    let warming = under_way()
+        .filter(|it| it.predecessor().is_some() && view.joined_at(it.stand_in).is_none())
+        .count();
     (wave.saturating_sub(warming)).min((2 * wave).saturating_sub(under_way().count()))
 }
 
@@ -85,7 +88,7 @@ pub fn tend(view: &View, release: Option<&Release>, replicas: u32, plan: &mut Pl
         plan,
     };
     HandOff::all(view.pods).for_each(|hand_off| tender.tend(&hand_off));
-    tender.give_cues();
+    super::cues::give(view, plan);
 }
 
 struct Tender<'a, 'b> {
@@ -143,12 +146,17 @@ impl Tender<'_, '_> {
     fn cover(&mut self, hand_off: &HandOff) {
         let (view, stand_in) = (self.view, hand_off.stand_in);
         let successor = hand_off.successor();
-        let hopeless = self.hurried && successor.is_none_or(|pod| !view.is_starting(pod));
+        let is_late = |pod: &PodView| {
+            view.since(pod.created) > view.start_time().unwrap_or_default() * 2 + START_MARGIN
+        };
+        let hopeless =
+            self.hurried && successor.is_none_or(|pod| pod.stuck.is_some() || is_late(pod));
         let never_ran = matches!(stand_in.stuck, Some(Stuck::Unschedulable(_)));
         if hopeless || never_ran {
             return self.delete(stand_in);
         }
-        if stand_in.turn.cue != GO && is_free(view, hand_off.ordinal) {
+        let waits = stand_in.turn.cue != GO && view.joined_at(stand_in).is_none();
+        if waits && is_free(view, hand_off.ordinal) {
             self.plan.steps.push(Step::cue(stand_in, GO));
         }
         let Some(successor) = successor else {
@@ -213,42 +221,6 @@ impl Tender<'_, '_> {
         }
     }
 
-    /// The ConfigMap is written before any step is taken.
-    fn give_cues(&mut self) {
-        let view = self.view;
-        let mut cues: Cues = HandOff::all(view.pods)
-            .filter(|it| !it.stand_in.finished)
-            .map(|it| {
-                let cue = it.errand.cue(it.stand_in.ip.as_deref(), &it.stand_in.uid);
-                (it.ordinal, cue)
-            })
-            .collect();
-        for (ordinal, cue) in &view.witness.backstage.cues {
-            // Taking a pod's copy away is what tells it at once, so it must have been given one.
-            let uninformed = (view.pod(Slot::Main(*ordinal)))
-                .is_some_and(|pod| pod.deleted.is_none() && pod.turn.cue.is_empty());
-            if uninformed || !is_free(view, *ordinal) {
-                cues.entry(*ordinal).or_insert_with(|| cue.clone());
-            }
-        }
-        let steps = &self.plan.steps;
-        let copies: Vec<_> = (view.live_pods())
-            .filter_map(|pod| Some((pod, cues.get(&pod.ordinal()?).map_or("", String::as_str))))
-            .filter(|(pod, cue)| pod.turn.cue != *cue && !steps.iter().any(|it| it.concerns(pod)))
-            .map(|(pod, cue)| Step::cue(pod, cue))
-            .collect();
-        for step in steps {
-            if let Step::CreateStandIn {
-                ordinal, errand, ..
-            } = step
-            {
-                cues.insert(*ordinal, errand.cue(None, ""));
-            }
-        }
-        self.plan.steps.extend(copies);
-        self.plan.cues = cues;
-    }
-
     fn delete(&mut self, pod: &PodView) {
         let step = Step::delete(pod);
         if !self.plan.steps.contains(&step) {
@@ -287,7 +259,7 @@ impl Tender<'_, '_> {
 
 /// Whether the broker would give the ordinal's instance ids to a new process. Under KIP-848 it
 /// refuses one for good while a killed member is still listed.
-fn is_free(view: &View, ordinal: u32) -> bool {
+pub(super) fn is_free(view: &View, ordinal: u32) -> bool {
     let Some(group) = view.membership() else {
         return view.witness.sight == Sight::Blind;
     };

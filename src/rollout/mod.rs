@@ -3,6 +3,7 @@
 mod advance;
 mod canary;
 mod census;
+mod cues;
 pub mod drain;
 pub mod hand_off;
 mod machine;

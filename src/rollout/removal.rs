@@ -53,7 +53,7 @@ pub fn propose(view: &View, replicas: u32, wave: Option<&Wave>) -> Option<Step> 
 pub fn refused_successor<'a>(view: &View<'a>) -> Option<&'a PodView> {
     view.membership()?;
     view.live_pods()
-        .filter(|pod| view.joined_at(pod).is_none() && pod.turn.cue.is_empty())
+        .filter(|pod| view.joined_at(pod).is_none() && view.hand_off_of(pod).is_none())
         .find(|pod| {
             view.witness
                 .roster
@@ -85,7 +85,8 @@ fn why_remove(
     let pod = stand_in
         .filter(|pod| view.joined_at(pod).is_some())
         .or(main);
-    let is_retired = (view.status.retirees.iter()).any(|it| it.members.contains(&entry.member.id));
+    let joined = pod.and_then(|pod| view.joined_at(pod));
+let is_retired = (view.status.retirees.iter()).any(|it| it.members.contains(&entry.member.id));
     let is_handed_on = main
         .into_iter()
         .chain(stand_in)
@@ -113,17 +114,13 @@ fn why_remove(
                 .any(|old| old.members.contains(&entry.member.id))
     }) {
         Some("its pod is being replaced")
-    } else if is_handed_on && absence < TAKEOVER_WAIT {
+    } else if is_handed_on && joined.is_none() && absence < TAKEOVER_WAIT {
         None
     } else if pod.is_some_and(|pod| pod.stuck.is_some()) {
         Some("its pod cannot run")
-    } else if let Some(joined) = pod.and_then(|pod| view.joined_at(pod)) {
+    } else if view.is_rebalancing() && !group.consumer_protocol && absence > view.spec.client.heartbeat_interval.0 * 3 { Some("a rebalance is waiting for it") } else if let Some(joined) = joined {
         (view.since(joined) > TAKEOVER_WAIT).then_some("its pod no longer uses that instance id")
-    } else if view.is_rebalancing()
-        && !group.consumer_protocol
-        && absence > view.spec.client.heartbeat_interval.0 * 3
-    {
-        Some("a rebalance is waiting for it")
+    
     } else {
         returns_too_late(view, absence, wave.is_some()).then_some("its pod will be back too late")
     }

@@ -15,7 +15,7 @@ use crate::workload::{Slot, keys};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Turn {
     pub can_wait: bool,
-    /// A stand-in's cue. On a main pod a copy, since changing it makes the kubelet refresh the file.
+    /// A stand-in's cue. On a main pod only a mark: changing it makes the kubelet refresh the file.
     pub cue: String,
     pub errand: Option<Errand>,
     /// How a stand-in ended of its own accord.
@@ -120,6 +120,10 @@ impl<'a> HandOff<'a> {
         })
     }
 
+    pub fn pods(self) -> impl Iterator<Item = &'a PodView> {
+        self.main.into_iter().chain([self.stand_in])
+    }
+
     /// The pod to be relieved, until it has ended.
     pub fn predecessor(&self) -> Option<&'a PodView> {
         self.main
@@ -167,8 +171,15 @@ impl<'a> View<'a> {
             Some(Door::Silent) => true,
             // Some network policies refuse rather than drop. Then the other pod seems shut too.
             Some(Door::Refused) => self.hand_off_of(pod).is_some_and(|hand_off| {
-                let mut both = hand_off.main.into_iter().chain([hand_off.stand_in]);
-                both.any(|other| self.joined_at(other).is_some() && !self.answers(other))
+                let is_shut = |it| {
+                    matches!(
+                        self.witness.backstage.door(it),
+                        Some(Door::Refused | Door::Silent)
+                    )
+                };
+                let may_read = |it| !hand_off.is_warming() || self.joined_at(it).is_some();
+                (hand_off.pods())
+                    .any(|other| other.uid != pod.uid && is_shut(other) && may_read(other))
             }),
             None => false,
         };

@@ -211,7 +211,7 @@ impl Roster {
 
     /// Binds members to the runs that are up, and notes the runs that have ended.
     pub(super) fn follow(&mut self, pods: &[PodView], now: Timestamp) {
-        let cued = pods.iter().filter(|pod| !pod.turn.cue.is_empty());
+        let cued = HandOff::all(pods).flat_map(HandOff::pods);
         self.waited
             .extend(cued.map(|pod| (pod.slot, pod.uid.clone())));
         let by_slot = by_slot(pods);
@@ -293,7 +293,11 @@ fn maker_of(entry: &Entry, pods: &[PodView], status: &ConsumerGroupStatus) -> Op
         .slot
         .home_ordinal()
         .and_then(|ordinal| HandOff::at(pods, ordinal));
-    let turn = hand_off.filter(|it| it.stand_in.deleted.is_none() && !it.predecessor_reads());
+    let turn = hand_off.filter(|it| {
+        // Taking a live member for a dead one would get it removed, which is the worse mistake.
+        let main_may_read = it.main.is_some_and(|pod| pod.is_running() && pod.deleted.is_none());
+        !it.predecessor_reads() && (it.is_on() || !main_may_read)
+    });
     Some(turn.map_or(entry.seat.slot, |it| it.stand_in.slot))
 }
 

@@ -197,6 +197,10 @@ impl Witness {
         if group.state != GroupState::Rebalancing {
             let since = self.stable_since.filter(|_| !arrived).unwrap_or(now);
             self.stable_since = Some(since);
+            // Hand-offs bring one new member after the other with no rebalance, which is no storm.
+            if arrived && self.sight != Sight::Unsettled {
+                self.unsettled_since = self.unsettled_since.and(Some(now));
+            }
             self.unsettled_since
                 .take_if(|_| now.duration_since(since) >= SETTLED_AFTER);
             return;

@@ -156,6 +156,13 @@ fn a_new_spec_and_a_scale_out_take_over_in_mid_hand_off() {
 
     it.edit(json!({"replicas": 3}));
     it.roll_to("v3");
+    // The cue that this pod last waited for must not hold up its next process.
+    it.journal.signal("app-0", "TERM");
+    it.wait("its next process to read", || {
+        it.journal
+            .count(|run| run.pod == "app-0" && run.release == "v3" && !run.processed.is_empty())
+            == 2
+    });
 
     it.assert_one_reader_for_each_id();
     it.assert_no_session_timed_out();

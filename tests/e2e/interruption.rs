@@ -25,10 +25,11 @@ fn started(it: Scenario) -> (Scenario, Operator) {
 /// Rolls once undisturbed and once with the operator being killed, and compares the pods made.
 fn roll_twice(it: &mut Scenario, operator: &Operator) {
     it.roll_to("v2");
+    let undisturbed = it.pods_created("v2");
     operator.kill_after_each_write();
     it.roll_to("v3");
 
-    let (undisturbed, disturbed) = (it.pods_created("v2"), it.pods_created("v3"));
+    let disturbed = it.pods_created("v3");
     assert_eq!(
         disturbed.len(),
         undisturbed.len(),

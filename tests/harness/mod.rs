@@ -6,6 +6,7 @@ pub mod app;
 pub mod broker;
 pub mod cluster;
 pub mod command;
+pub mod cpu;
 mod diagnosis;
 mod examples;
 pub mod https;

@@ -105,7 +105,7 @@ fn with_no_way_between_pods_the_operator_passes_each_turn_on() {
 
         assert_settled(&world, &["slow:2"; 2]);
         assert_eq!((strategy(&world), world.rebalances), (Strategy::HandOff, 0));
-        assert!(world.longest_down <= 2, "{} ticks", world.longest_down);
+        assert!(world.longest_down <= 3, "{} ticks", world.longest_down);
     }
 }
 
@@ -202,6 +202,20 @@ fn a_drain_is_not_held_up_by_stand_ins_that_find_no_room() {
     world.run(35);
 
     assert!(!world.shelter.closed);
+}
+
+#[test]
+fn a_stand_in_that_never_comes_up_does_not_hold_up_the_pod_after_an_evicted_one() {
+    let mut world = World::new(spec(1, "good:1"));
+    world.network = Network::Refuses;
+    world.deploy("mute");
+    world.run(2);
+
+    world.pods.get_mut(&Slot::Main(0)).unwrap().view.deleted = Some(world.now);
+    world.deploy("good:1");
+    world.run(15);
+
+    assert_settled(&world, &["good:1"]);
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -56,6 +56,7 @@ impl World {
             pod.view.turn.crash = Some("exit code 1".into());
         } else {
             pod.view.processes[0].restarts += 1;
+            self.refresh(slot);
         }
     }
 
@@ -106,9 +107,17 @@ impl World {
         let mut pods = self.pods.values_mut();
         let pod = pods.find(|pod| pod.view.uid == uid).unwrap();
         pod.view.turn.cue = cue.into();
-        pod.client.cue = match pod.view.slot {
-            Slot::Main(ordinal) => self.cues.get(&ordinal).cloned().unwrap_or_default(),
-            _ => cue.into(),
+        let slot = pod.view.slot;
+        self.refresh(slot);
+    }
+
+    fn refresh(&mut self, slot: Slot) {
+        let pod = self.pods.get_mut(&slot).unwrap();
+        pod.client.cue = match slot {
+            Slot::Main(ordinal) if pod.view.turn.can_wait => {
+                self.cues.get(&ordinal).cloned().unwrap_or_default()
+            }
+            _ => pod.view.turn.cue.clone(),
         };
     }
 
@@ -122,7 +131,7 @@ impl World {
         else {
             unreachable!()
         };
-        self.cue(&errand.predecessor, &errand.cue(None, ""));
+
         let slot = Slot::StandIn(ordinal);
         self.create(slot, &self.wanted_release());
         let view = &mut self.pods.get_mut(&slot).unwrap().view;
