@@ -6,19 +6,29 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::harness::broker::Broker;
+use crate::harness::cpu::CpuTicks;
 use crate::harness::scenario::{NAME, Scenario};
 use crate::harness::{Millis, PATIENCE, measures, now, seconds};
-use crate::ways::{Release, Way};
+use crate::ways::{Application, Way};
 
 /// Messages a second to each partition.
 const RATE: f64 = 10.0;
 const REST: Duration = Duration::from_secs(8);
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Trial {
+    pub app: Application,
+    pub way: Way,
+    pub pods: usize,
+    pub start_seconds: u64,
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Row {
-    pub way: Way,
-    pub start_seconds: u64,
+    #[serde(flatten)]
+    pub trial: Trial,
     pub rebalances: usize,
     pub partitions_moved: usize,
     pub partition_seconds_unread: f64,
@@ -29,45 +39,42 @@ pub struct Row {
     pub duration_seconds: f64,
     /// Without the time in which one pod alone proves the release.
     pub duration_after_first_pod_seconds: f64,
+    /// Of the whole machine, during the rollout.
+    pub cpu_busy_percent: f64,
 }
 
-fn settle(it: &Scenario, way: Way, release: &Release) {
-    if way.is_ours() {
-        it.wait_settled(release.name, release.pods);
+fn settle(it: &Scenario, trial: Trial, release: &str) {
+    if trial.way.is_ours() {
+        it.wait_settled(release, trial.pods);
     } else {
-        it.wait_whole(release.name, release.pods);
+        it.wait_whole(release, trial.pods);
     }
 }
 
-fn at_rest(way: Way, release: &Release) -> Scenario {
-    let mut it = Scenario::new(Broker::shared(), release.pods as i32);
+fn at_rest(trial: Trial) -> Scenario {
+    let mut it = Scenario::new(Broker::shared(), trial.pods as i32);
     // The slowest way starts one pod after the other.
-    it.patience += Duration::from_secs((release.start_seconds + 10) * release.pods as u64);
-    way.deploy(&mut it, release);
-    settle(&it, way, release);
+    it.patience += Duration::from_secs((trial.start_seconds + 10) * (trial.pods as u64 + 2));
+    trial.deploy(&mut it, "v1");
+    settle(&it, trial, "v1");
     it.load.set_rate(RATE);
     sleep(REST);
-    settle(&it, way, release);
+    settle(&it, trial, "v1");
     it
 }
 
-pub fn rollout(way: Way, pods: usize, start_seconds: u64) -> Row {
-    let [old, new] = ["v1", "v2"].map(|name| Release {
-        name,
-        pods,
-        start_seconds,
-    });
-    let mut it = at_rest(way, &old);
-    let (began, rebalances) = (now(), it.rebalances());
+pub fn rollout(trial: Trial) -> Row {
+    let mut it = at_rest(trial);
+    let (began, rebalances, ticks) = (now(), it.rebalances(), CpuTicks::read());
     let earlier_duplicates = measures::duplicates(&it.journal.runs());
 
-    way.deploy(&mut it, &new);
-    it.wait_whole(new.name, pods);
-    let ended = now();
+    trial.deploy(&mut it, "v2");
+    it.wait_whole("v2", trial.pods);
+    let (ended, cpu_busy_percent) = (now(), 100.0 * (1.0 - CpuTicks::read().idle_since(ticks)));
 
     // Whatever follows late is counted too.
     sleep(REST);
-    settle(&it, way, &new);
+    settle(&it, trial, "v2");
     it.patience = PATIENCE;
     let lost = it.count_lost();
     let proven = proven_at(&it, began).unwrap_or(began);
@@ -78,8 +85,8 @@ pub fn rollout(way: Way, pods: usize, start_seconds: u64) -> Row {
         .map(|gap| gap.end - gap.start)
         .sum();
     Row {
-        way,
-        start_seconds,
+        trial,
+        cpu_busy_percent,
         rebalances: it.rebalances() - rebalances,
         partitions_moved: measures::moves(&runs, began..),
         partition_seconds_unread: seconds(unread),
@@ -109,16 +116,17 @@ fn proven_at(it: &Scenario, began: Millis) -> Option<Millis> {
 
 /// Seconds from the last exit until every partition is being read again.
 pub fn scale_in_stall(way: Way, from: usize, to: usize) -> f64 {
-    let [large, small] = [from, to].map(|pods| Release {
-        name: "v1",
+    let [large, small] = [from, to].map(|pods| Trial {
+        app: Application::Rust,
+        way,
         pods,
         start_seconds: 1,
     });
-    let mut it = at_rest(way, &large);
+    let mut it = at_rest(large);
     let began = now();
 
-    way.deploy(&mut it, &small);
-    settle(&it, way, &small);
+    small.deploy(&mut it, "v1");
+    settle(&it, small, "v1");
 
     let stall = measures::stall_after_last_exit(&it.journal.runs(), began..);
     seconds(stall)

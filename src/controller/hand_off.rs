@@ -15,21 +15,34 @@ pub async fn set_cues(writer: &Writer, present: &Cues, wanted: &Cues) -> Result<
     for (ordinal, cue) in present.iter().filter(|it| !wanted.contains_key(it.0)) {
         let name = writer.identity.stand_in(*ordinal);
         let stand_in = bounded(writer.api::<Pod>().get_opt(&name)).await?;
-        if stand_in.as_ref().and_then(PodView::of).is_some_and(|pod| !pod.finished) {
+        if stand_in
+            .as_ref()
+            .and_then(PodView::of)
+            .is_some_and(|pod| !pod.finished)
+        {
             cues.insert(*ordinal, cue.clone());
         }
     }
     if cues != *present {
         let map = config_map(&writer.identity, &cues);
-        writer.apply::<ConfigMap, _>("cues", &writer.cache.cues, &map).await?;
+        writer
+            .apply::<ConfigMap, _>("cues", &writer.cache.cues, &map)
+            .await?;
     }
     Ok(())
 }
 
 /// Whether the ordinal has its cue and the predecessor is still there, so that every later pod will wait.
-pub async fn may_begin(writer: &Writer, ordinal: u32, predecessor: &str, uid: &str) -> Result<bool, Error> {
+pub async fn may_begin(
+    writer: &Writer,
+    ordinal: u32,
+    predecessor: &str,
+    uid: &str,
+) -> Result<bool, Error> {
     let map = bounded(writer.api::<ConfigMap>().get(&writer.identity.cues())).await?;
     let pod = bounded(writer.api::<Pod>().get_metadata(predecessor)).await?;
-    let is_cued = map.data.is_some_and(|cues| cues.contains_key(&ordinal.to_string()));
+    let is_cued = map
+        .data
+        .is_some_and(|cues| cues.contains_key(&ordinal.to_string()));
     Ok(is_cued && pod.uid().as_deref() == Some(uid))
 }

@@ -6,9 +6,9 @@ use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
 
-use super::{Error, hand_off};
 use super::link::Link;
 use super::writer::{Writer, bounded};
+use super::{Error, hand_off};
 use crate::clock;
 use crate::kafka::Removed;
 use crate::lag::KafkaError;
@@ -58,14 +58,22 @@ impl Steps {
     }
 
     /// A refusal, as by a quota, stops hand-offs and nothing else.
-pub async fn set_cues(&mut self, writer: &Writer, present: &Cues, wanted: &Cues) -> Result<(), Error> {
-  match hand_off::set_cues(writer, present, wanted).await {
-     Err(error) if error.is_refusal() => { self.relief_refused = Some((clock::now(), error.to_string())); Ok(()) }
-     outcome => outcome,
-  }
-}
+    pub async fn set_cues(
+        &mut self,
+        writer: &Writer,
+        present: &Cues,
+        wanted: &Cues,
+    ) -> Result<(), Error> {
+        match hand_off::set_cues(writer, present, wanted).await {
+            Err(error) if error.is_refusal() => {
+                self.relief_refused = Some((clock::now(), error.to_string()));
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
 
-/// Partitions wait for this step, and it needs no recorded intent, so it goes before any write.
+    /// Partitions wait for this step, and it needs no recorded intent, so it goes before any write.
     pub async fn remove_members(&mut self, scene: &Scene<'_>, steps: &[Step], roster: &mut Roster) {
         let Some(Step::RemoveMembers(departures)) = steps.first() else {
             return;
@@ -142,7 +150,10 @@ async fn change_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
             writer.delete::<Pod, _>("delete pod", pods, name, uid).await
         }
         Step::CreateRelief { .. } => create_pod(scene, step).await,
-        Step::CreateStandIn { ordinal, predecessor, errand,
+        Step::CreateStandIn {
+            ordinal,
+            predecessor,
+            errand,
             ..
         } => {
             if hand_off::may_begin(writer, *ordinal, predecessor, &errand.predecessor).await? {

@@ -86,7 +86,7 @@ fn why_remove(
         .filter(|pod| view.joined_at(pod).is_some())
         .or(main);
     let joined = pod.and_then(|pod| view.joined_at(pod));
-let is_retired = (view.status.retirees.iter()).any(|it| it.members.contains(&entry.member.id));
+    let is_retired = (view.status.retirees.iter()).any(|it| it.members.contains(&entry.member.id));
     let is_handed_on = main
         .into_iter()
         .chain(stand_in)
@@ -118,9 +118,13 @@ let is_retired = (view.status.retirees.iter()).any(|it| it.members.contains(&ent
         None
     } else if pod.is_some_and(|pod| pod.stuck.is_some()) {
         Some("its pod cannot run")
-    } else if view.is_rebalancing() && !group.consumer_protocol && absence > view.spec.client.heartbeat_interval.0 * 3 { Some("a rebalance is waiting for it") } else if let Some(joined) = joined {
+    } else if view.is_rebalancing()
+        && !group.consumer_protocol
+        && absence > view.spec.client.heartbeat_interval.0 * 3
+    {
+        Some("a rebalance is waiting for it")
+    } else if let Some(joined) = joined {
         (view.since(joined) > TAKEOVER_WAIT).then_some("its pod no longer uses that instance id")
-    
     } else {
         returns_too_late(view, absence, wave.is_some()).then_some("its pod will be back too late")
     }

@@ -295,7 +295,9 @@ fn maker_of(entry: &Entry, pods: &[PodView], status: &ConsumerGroupStatus) -> Op
         .and_then(|ordinal| HandOff::at(pods, ordinal));
     let turn = hand_off.filter(|it| {
         // Taking a live member for a dead one would get it removed, which is the worse mistake.
-        let main_may_read = it.main.is_some_and(|pod| pod.is_running() && pod.deleted.is_none());
+        let main_may_read = it
+            .main
+            .is_some_and(|pod| pod.is_running() && pod.deleted.is_none());
         !it.predecessor_reads() && (it.is_on() || !main_may_read)
     });
     Some(turn.map_or(entry.seat.slot, |it| it.stand_in.slot))

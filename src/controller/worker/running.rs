@@ -111,7 +111,9 @@ impl Worker {
             writer.status(guarded, &plan.status).await?;
         }
         writer.announce_all(plan.notices).await;
-        self.steps.set_cues(writer, &live.cues(), &plan.cues).await?;
+        self.steps
+            .set_cues(writer, &live.cues(), &plan.cues)
+            .await?;
         if let Some(workload) = &plan.workload {
             let synced = self
                 .children
