@@ -100,15 +100,14 @@ fn with_roles_and_connections_only_it_runs_a_group_and_reads_no_tenants_secret()
     it.spec["kafka"] = json!({"connection": "main"});
     it.let_run(&it.id);
 
-    let mut it = it.started_in_plaintext();
-    it.deploy(
-        it.plaintext_app("v2")
-            .container(json!({"envFrom": [{"secretRef": {"name": "user"}}]})),
-    );
-    it.wait_settled("v2", 3);
-    it.deploy(it.plaintext_app("v3"));
+    // A rollout looks whether the old template's Secrets exist, which it now may not.
+    let with_secret = json!({"envFrom": [{"secretRef": {"name": "user"}}]});
+    it.edit(json!({"replicas": 2}));
+    it.deploy(it.plaintext_app("v1").container(with_secret));
+    it.wait_settled("v1", 2);
+    it.deploy(it.plaintext_app("v2"));
 
-    it.wait_settled("v3", 3);
+    it.wait_settled("v2", 2);
     it.scale_in_without_a_stall();
     it.wait_readable(
         "direct",
