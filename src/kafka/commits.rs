@@ -12,6 +12,10 @@ use kafka_protocol::messages::offset_commit_request::{
     OffsetCommitRequestPartition, OffsetCommitRequestTopic,
 };
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
+use kafka_protocol::messages::offset_fetch_response::{
+    OffsetFetchResponseGroup, OffsetFetchResponsePartition, OffsetFetchResponsePartitions,
+    OffsetFetchResponseTopics,
+};
 use kafka_protocol::messages::{GroupId, OffsetCommitRequest, OffsetFetchRequest};
 use kafka_protocol::protocol::StrBytes;
 
@@ -43,35 +47,40 @@ impl Cluster {
             request,
             LAST_VERSION_WITH_NAMES,
         );
-        let response = match asked.await {
-            Err(Error::Unsupported(_)) => return self.commits_before_kafka_3(group).await,
-            response => response?,
+        let ours = match asked.await {
+            Err(Error::Unsupported(_)) => self.fetch_alone(group).await?,
+            response => {
+                let response = response?;
+                let ours = response
+                    .groups
+                    .iter()
+                    .find(|it| it.group_id.as_str() == group);
+                ours.ok_or_else(|| Error::left_out("group", group))?.clone()
+            }
         };
-        let ours = response
-            .groups
-            .iter()
-            .find(|it| it.group_id.as_str() == group);
-        let ours = ours.ok_or_else(|| Error::left_out("group", group))?;
         self.coordinators
             .check(ours.error_code, "Describe", group)?;
         let mut commits = Commits::new();
-        for topic in &ours.topics {
-            let partitions = topic.partitions.iter();
-            let partitions = partitions.map(|it| {
-                (
-                    it.partition_index,
-                    it.error_code,
-                    it.committed_offset,
-                    &it.metadata,
-                )
-            });
-            self.collect_commits(&mut commits, group, &topic.name, partitions)?;
+        for topic in ours.topics {
+            let name: Arc<str> = topic.name.as_str().into();
+            for partition in topic.partitions {
+                // A commit that could not be read must not pass for none, or it would be overwritten.
+                self.coordinators
+                    .check(partition.error_code, "Describe", group)?;
+                if partition.committed_offset >= 0 {
+                    let id = PartitionId {
+                        topic: name.clone(),
+                        index: partition.partition_index,
+                    };
+                    commits.insert(id, (partition.committed_offset, partition.metadata));
+                }
+            }
         }
         Ok(commits)
     }
 
-    /// Such brokers, and some services that speak Kafka's protocol, take one group a request.
-    async fn commits_before_kafka_3(&self, group: &str) -> Result<Commits, Error> {
+    /// Brokers before Kafka 3.0 take one group a request, and answer in another shape.
+    async fn fetch_alone(&self, group: &str) -> Result<OffsetFetchResponseGroup, Error> {
         let request = OffsetFetchRequest::default()
             .with_group_id(GroupId(string(group)))
             .with_topics(None);
@@ -79,41 +88,21 @@ impl Cluster {
             .coordinators
             .ask(group, &request, LAST_VERSION_FOR_ONE_GROUP)
             .await?;
-        self.coordinators
-            .check(response.error_code, "Describe", group)?;
-        let mut commits = Commits::new();
-        for topic in &response.topics {
-            let partitions = topic.partitions.iter();
-            let partitions = partitions.map(|it| {
-                (
-                    it.partition_index,
-                    it.error_code,
-                    it.committed_offset,
-                    &it.metadata,
-                )
-            });
-            self.collect_commits(&mut commits, group, &topic.name, partitions)?;
-        }
-        Ok(commits)
-    }
-
-    fn collect_commits<'a>(
-        &self,
-        commits: &mut Commits,
-        group: &str,
-        topic: &str,
-        partitions: impl Iterator<Item = (i32, i16, i64, &'a Option<StrBytes>)>,
-    ) -> Result<(), Error> {
-        let topic: Arc<str> = topic.into();
-        for (index, error_code, offset, metadata) in partitions {
-            // A commit that could not be read must not pass for none, or it would be overwritten.
-            self.coordinators.check(error_code, "Describe", group)?;
-            if offset >= 0 {
-                let topic = topic.clone();
-                commits.insert(PartitionId { topic, index }, (offset, metadata.clone()));
-            }
-        }
-        Ok(())
+        let partition = |old: OffsetFetchResponsePartition| {
+            OffsetFetchResponsePartitions::default()
+                .with_partition_index(old.partition_index)
+                .with_error_code(old.error_code)
+                .with_committed_offset(old.committed_offset)
+                .with_metadata(old.metadata)
+        };
+        let topics = response.topics.into_iter().map(|old| {
+            OffsetFetchResponseTopics::default()
+                .with_name(old.name)
+                .with_partitions(old.partitions.into_iter().map(partition).collect())
+        });
+        Ok(OffsetFetchResponseGroup::default()
+            .with_error_code(response.error_code)
+            .with_topics(topics.collect()))
     }
 
     /// Makes the commits of an empty group last. `starts` are for partitions that have none; no

@@ -14,7 +14,7 @@ use crate::harness::secured::Secured;
 const A_MINUTE: Duration = Duration::from_secs(60);
 
 #[test]
-fn a_new_password_is_taken_up_and_outlasts_its_secret_for_a_deletion() {
+fn a_new_password_is_taken_up() {
     let kafka = Secured::shared();
     let it = stage(&kafka, Protocol::Classic);
     it.let_run(&it.id);
@@ -28,9 +28,24 @@ fn a_new_password_is_taken_up_and_outlasts_its_secret_for_a_deletion() {
     it.wait_readable(NAME, FINE, "");
     it.scale_in_without_a_stall();
     assert_eq!(it.journal.runs().len(), 3, "pods were restarted");
+}
 
-    it.objects(SECRET).delete("user");
+/// The pod takes longer to stop than the operator takes to miss the Secret.
+#[test]
+fn a_group_that_is_deleted_with_its_secret_still_loses_its_member() {
+    let kafka = Secured::shared();
+    let mut it = stage(&kafka, Protocol::Classic).with(json!({"replicas": 1}));
+    it.let_run(&it.id);
+    let slow = it
+        .plaintext_app("v1")
+        .container(json!({"lifecycle": {"preStop": {"sleep": {"seconds": 35}}}}))
+        .pod(json!({"terminationGracePeriodSeconds": 60}));
+    it.deploy(slow);
+    it.wait_settled("v1", 1);
+
     it.objects(CONSUMER_GROUP).delete(NAME);
+    it.objects(SECRET).delete("user");
+
     it.wait("the ConsumerGroup to go", || it.groups.current().is_empty());
     assert_eq!(it.membership().members, []);
     it.assert_no_session_timed_out();
