@@ -30,6 +30,7 @@ case $* in
     sed '/^---$/,$d' <<<"$crd" >crds/consumergroups.evenkeel.dev.yaml
     sed '1,/^---$/d' <<<"$crd" >crds/kafkaconnections.evenkeel.dev.yaml
     echo "$operator" >deploy/operator.yaml
+    REWRITE_REFERENCE=1 cargo test --locked --quiet --test reference >/dev/null
     ;;
   *) usage ;;
 esac
