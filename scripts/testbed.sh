@@ -14,13 +14,6 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib/common.sh"
 cd "$SCRIPTS/.." || exit
 
-# Prints the path of the program.
-build() { # --KIND NAME
-  need_build_tools
-  "${CARGO:-cargo}" build --locked --quiet --message-format=json-render-diagnostics "$@" |
-    jq -ers --arg name "$2" 'map(select(.target.name == $name) | .executable // empty)[0]'
-}
-
 load_consumer_images() {
   local consumer classes jars java
   say "Building the consumers' images"
