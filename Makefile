@@ -1,6 +1,6 @@
 # Each target installs what it misses, and says so. See docs/development.md.
 
-.PHONY: help demo test lint unit e2e generate down
+.PHONY: help demo test lint unit e2e chaos generate down
 .NOTPARALLEL:
 
 help: ## list these targets
@@ -19,6 +19,9 @@ unit: ## the tests that need no cluster
 
 e2e: ## the end-to-end tests, on real Kubernetes and Kafka (KEEP=1 keeps the cluster up)
 	scripts/with-cluster.sh 2 scripts/e2e.sh
+
+chaos: ## the long form of the fault tests: scripts/chaos.sh has its settings
+	scripts/with-cluster.sh 2 scripts/chaos.sh
 
 generate: ## rewrite the CRD and deploy/ from the Rust types and the chart
 	scripts/generate.sh

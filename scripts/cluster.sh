@@ -13,6 +13,7 @@
 #                                     The entrypoint defaults to the first program
 #   nodes                             print the names of the nodes that run pods
 #   node-stop NAME | node-start NAME  cut or restore a node's power
+#   api-restart                       crash the API server, and wait until it is back
 #
 # EVENKEEL_CLUSTER   kind or local (default: kind if a Docker engine answers)
 # KIND_NODE_IMAGE    kind's node image (default: kind's own choice)
@@ -114,8 +115,14 @@ cmd_node-start() {
   wait_for "$1" node_ready "$1"
 }
 
+cmd_api-restart() {
+  require_up
+  backend_api_kill
+  wait_for "the API server" kc get --raw /readyz
+}
+
 case ${1-}:$# in
-  install:1 | up:* | down:1 | running:1 | nodes:1 | node-stop:2 | node-start:2) ;;
+  api-restart:1 | install:1 | up:* | down:1 | running:1 | nodes:1 | node-stop:2 | node-start:2) ;;
   _enter:2 | _boot:2) ;; # the local backend's sandboxes start by calling back
   exec:1 | image:[12]) usage ;;
   exec:* | image:*) ;;

@@ -51,3 +51,7 @@ backend_node_start() {
   wait_for "containerd on $1" containerd_answers "$1"
   for archive in "$STATE"/images/*.tar; do load_on "$1" "$archive"; done
 }
+
+backend_api_kill() {
+  docker exec "$KIND_NAME-control-plane" sh -c 'crictl ps --quiet --name kube-apiserver | xargs crictl stop --timeout 0' >/dev/null
+}

@@ -85,3 +85,15 @@ backend_node_stop() {
 }
 
 backend_node_start() { running "$1" || start_sandbox "$1" nsenter --target "$(pid_of control)" --net --pid; }
+
+backend_api_kill() {
+  local process
+  for process in /proc/[0-9]*; do
+    if [[ $process/ns/pid -ef /proc/$(pid_of control)/ns/pid ]] && grep -qsx kube-apiserver "$process/comm"; then
+      kill -KILL "${process#/proc/}"
+      wait_for "the API server to end" test ! -e "$process"
+      return
+    fi
+  done
+  die "the API server is not running"
+}

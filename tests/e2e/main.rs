@@ -35,6 +35,7 @@ mod brokers;
 mod children;
 mod clients;
 mod disruption;
+mod docs;
 mod faults;
 mod findings;
 mod floors;
@@ -55,6 +56,7 @@ mod tenants;
 mod watching;
 
 // These have the cluster to themselves, one module after the other.
+mod chaos;
 mod confinement;
 mod installation;
 mod interruption;

@@ -75,6 +75,10 @@ impl Run {
         self.output.iter().any(|(_, line)| line.contains(phrase))
     }
 
+    pub fn signal(&self, signal: &str) {
+        writeln!(&self.connection, "{signal}").unwrap();
+    }
+
     fn record(&mut self, line: String) {
         let line = translate(&line).map_or(line, |event| event.to_string());
         match serde_json::from_str(&line) {
@@ -161,7 +165,12 @@ impl Journal {
             .iter()
             .rfind(|run| run.pod == pod && run.is_live())
             .expect("no such run");
-        writeln!(&run.connection, "{signal}").unwrap();
+        run.signal(signal);
+    }
+
+    /// For when a topic has been recreated, and its offsets name other messages.
+    pub fn forget_messages(&self) {
+        self.runs().iter_mut().for_each(|run| run.processed.clear());
     }
 }
 

@@ -62,6 +62,10 @@ impl Operator {
         }
     }
 
+    pub fn kill(&self) {
+        self.0.lock().kill();
+    }
+
     pub fn pid(&self) -> u32 {
         self.0.lock().process.as_ref().unwrap().id()
     }
