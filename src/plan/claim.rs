@@ -7,6 +7,8 @@ use kube::ResourceExt;
 use super::Fault;
 use crate::api::ConsumerGroup;
 
+const TAKEN: &str = "GroupTaken";
+
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     Proceed,
@@ -54,11 +56,12 @@ pub fn judge(
             rival.name_any(),
             group.spec.group_id
         );
-        Verdict::Refuse(Fault::new("GroupTaken", message))
+        Verdict::Refuse(Fault::new(TAKEN, message))
     };
     let cluster = match cluster {
         Ok(cluster) => cluster,
-        Err(_) if claim.is_some() => return Verdict::Proceed,
+        // One that was refused after a move still has its claim on the cluster that it left.
+        Err(_) if claim.is_some() && !was_refused(group) => return Verdict::Proceed,
         Err(cause) => {
             let holder = rivals.iter().find(|rival| claim_of(rival).is_some());
             return holder.or(undecided).map_or(Verdict::Proceed, |rival| {
@@ -88,12 +91,18 @@ fn has(group: &ConsumerGroup, kind: &str, state: &str) -> bool {
     conditions.any(|condition| condition.type_ == kind && condition.status == state)
 }
 
+fn was_refused(group: &ConsumerGroup) -> bool {
+    let mut conditions = group.status.iter().flat_map(|status| &status.conditions);
+    conditions.any(|condition| condition.reason == TAKEN)
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
     use crate::fixtures::group_with;
+    use crate::plan::stalled_status;
 
     /// With equal ages, the earlier name is the elder.
     fn group(name: &str, claim: Option<&str>) -> ConsumerGroup {
@@ -129,6 +138,20 @@ mod tests {
             Ok("east"),
             &[&group("b", Some("east"))]
         )));
+    }
+
+    #[test]
+    fn a_refused_move_stays_refused_while_the_cluster_is_unreadable() {
+        let (mut mover, holder) = (group("a", Some("west")), group("b", Some("east")));
+        let Verdict::Refuse(fault) = judge(&mover, Ok("east"), &[&holder]) else {
+            panic!("the move is let through");
+        };
+        let before = mover.status.clone().unwrap();
+        let (status, _) = stalled_status(before, fault, &mover, jiff::Timestamp::UNIX_EPOCH);
+        mover.status = Some(status);
+
+        assert!(is_refused(judge(&mover, Err("down".into()), &[&holder])));
+        assert_eq!(judge(&mover, Ok("west"), &[&holder]), Verdict::Proceed);
     }
 
     #[test]
