@@ -21,11 +21,31 @@ pub struct Coordinators {
     by_group: Mutex<HashMap<String, Arc<Broker>>>,
 }
 
+/// A group's coordinator is forgotten when this is dropped.
+pub struct Interest<'a> {
+    coordinators: &'a Coordinators,
+    group: &'a str,
+}
+
+impl Drop for Interest<'_> {
+    fn drop(&mut self) {
+        self.coordinators.forget(self.group);
+    }
+}
+
 impl Coordinators {
     pub fn new(brokers: Arc<Brokers>) -> Self {
         Self {
             brokers,
             by_group: Mutex::default(),
+        }
+    }
+
+    /// For whoever keeps reading `group`, since the client can outlast it.
+    pub fn interest_in<'a>(&'a self, group: &'a str) -> Interest<'a> {
+        Interest {
+            coordinators: self,
+            group,
         }
     }
 

@@ -45,6 +45,7 @@ impl Observer {
         let (publish, readings) = watch::channel(None);
         let (closely, mut wanted) = watch::channel(false);
         let task = tokio::spawn(async move {
+            let _interest = cluster.coordinators.interest_in(&subscription.group);
             let mut topics = Topics::new(&subscription, learned);
             let mut inspector = Inspector::default();
             loop {

@@ -221,6 +221,30 @@ async fn commits_are_read_from_a_broker_that_takes_one_group_a_request() {
     assert_eq!(commits[&orders(0)].0, 42);
 }
 
+#[tokio::test]
+async fn a_coordinator_is_remembered_only_while_its_group_is_read() {
+    let searches = Arc::new(AtomicUsize::new(0));
+    let counted = searches.clone();
+    let port = serve(move |asked| match asked.api {
+        ApiKey::FindCoordinator => {
+            counted.fetch_add(1, Ordering::Relaxed);
+            let found = FindCoordinatorResponse::default().with_host(string(HOST));
+            asked.answer(found.with_port(asked.port))
+        }
+        ApiKey::OffsetFetch => asked.answer(OffsetFetchResponse::default()),
+        _ => asked.greeting(),
+    });
+    let cluster = client(port.await, None);
+
+    for expected in [1, 2] {
+        let _interest = cluster.coordinators.interest_in("shop");
+        cluster.commits("shop").await.unwrap();
+        cluster.commits("shop").await.unwrap();
+
+        assert_eq!(searches.load(Ordering::Relaxed), expected);
+    }
+}
+
 /// A broker that takes `mechanism`, and lets `judge` answer each step of a login.
 async fn with_login(
     mechanism: &'static str,
