@@ -10,10 +10,12 @@ use tokio::time::Instant;
 
 use super::layout::Metadata;
 use super::{Cluster, Error, Subscription};
-use crate::lag::{GroupState, Membership};
+use crate::lag::{GroupState, Member, Membership};
 
 /// A list of all topics can be large. Consumers themselves look only every five minutes.
 const LIST_LASTS: Duration = Duration::from_secs(15);
+/// Kafka's own limit.
+const MAX_TOPIC_BYTES: usize = 249;
 
 /// A cluster's topics, shared by all groups that have a pattern.
 #[derive(Default)]
@@ -54,10 +56,7 @@ impl Topics {
                     .cloned(),
             );
         } else if topics.is_empty() {
-            let assigned = group.members.iter().flat_map(|member| &member.partitions);
-            let assigned: BTreeSet<String> = assigned
-                .map(|partition| partition.topic.to_string())
-                .collect();
+            let assigned = assigned_topics(&group.members);
             if group.state == GroupState::Stable && !assigned.is_empty() {
                 self.learned = assigned;
             } else if self.learned.is_empty() {
@@ -75,6 +74,17 @@ impl Topics {
     }
 }
 
+/// A classic assignment is whatever a member sent. A broker hangs up on a name of over 32 KiB, which
+/// would fail every group that shares the request.
+fn assigned_topics(members: &[Member]) -> BTreeSet<String> {
+    let partitions = members.iter().flat_map(|member| &member.partitions);
+    let names: BTreeSet<&str> = partitions
+        .map(|partition| &*partition.topic)
+        .filter(|name| name.len() <= MAX_TOPIC_BYTES)
+        .collect();
+    names.into_iter().map(String::from).collect()
+}
+
 impl Cluster {
     async fn all_topics(&self) -> Result<Arc<[String]>, Error> {
         let mut list = self.topic_list.0.lock().await;
@@ -87,5 +97,26 @@ impl Cluster {
             .insert((Instant::now(), names.map(|(name, _)| name).collect()))
             .1
             .clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lag::PartitionId;
+
+    #[test]
+    fn a_name_that_no_topic_can_have_is_not_learned() {
+        let endless = "t".repeat(40_000);
+        let partition = |topic: &str| PartitionId {
+            topic: topic.into(),
+            index: 0,
+        };
+        let member = Member {
+            partitions: vec![partition("orders"), partition(&endless)],
+            ..Member::default()
+        };
+
+        assert_eq!(Vec::from_iter(assigned_topics(&[member])), ["orders"]);
     }
 }
