@@ -17,9 +17,11 @@ const LIST_LASTS: Duration = Duration::from_secs(15);
 /// Kafka's own limit.
 const MAX_TOPIC_BYTES: usize = 249;
 
+type Names = Result<Arc<[String]>, Error>;
+
 /// A cluster's topics, shared by all groups that have a pattern.
 #[derive(Default)]
-pub(super) struct TopicList(Mutex<Option<(Instant, Arc<[String]>)>>);
+pub(super) struct TopicList(Mutex<Option<(Instant, Names)>>);
 
 pub(super) struct Topics {
     pattern: Option<Regex>,
@@ -86,17 +88,22 @@ fn assigned_topics(members: &[Member]) -> BTreeSet<String> {
 }
 
 impl Cluster {
-    async fn all_topics(&self) -> Result<Arc<[String]>, Error> {
+    async fn all_topics(&self) -> Names {
         let mut list = self.topic_list.0.lock().await;
         if let Some((_, topics)) = list.as_ref().filter(|(at, _)| at.elapsed() < LIST_LASTS) {
-            return Ok(topics.clone());
+            return topics.clone();
         }
-        let topics = Metadata::read(&self.brokers, None).await?.topics;
-        let names = topics.into_iter().filter(|(_, topic)| !topic.is_internal);
-        Ok(list
-            .insert((Instant::now(), names.map(|(name, _)| name).collect()))
-            .1
-            .clone())
+        let names: Names = match Metadata::read(&self.brokers, None).await {
+            Ok(metadata) => {
+                let topics = metadata.topics.into_iter();
+                let public = topics.filter(|(_, topic)| !topic.is_internal);
+                Ok(public.map(|(name, _)| name).collect())
+            }
+            // Remembered too, or each group in turn would have the broker make the list again.
+            Err(error @ Error::TooLarge(_)) => Err(error),
+            Err(error) => return Err(error),
+        };
+        list.insert((Instant::now(), names)).1.clone()
     }
 }
 
