@@ -191,13 +191,28 @@ async fn change_pod(scene: &Scene<'_>, step: &Step) -> Result<(), Error> {
                 .await
         }
         Step::SetRack { name, uid, node } => {
-            let node =
-                bounded(Api::<Node>::all(writer.context.client.clone()).get_metadata(node)).await?;
-            let zone = node.labels().get(ZONE_LABEL).map_or("", String::as_str);
+            let zone = zone_of(writer, node).await?;
             writer
                 .annotate_pod("set rack", name, uid, json!({keys::RACK: zone}))
                 .await
         }
+    }
+}
+
+/// Empty if the node has none, or may not be read.
+async fn zone_of(writer: &Writer, node: &str) -> Result<String, Error> {
+    match bounded(Api::<Node>::all(writer.context.client.clone()).get_metadata(node)).await {
+        Ok(node) => Ok(node.labels().get(ZONE_LABEL).cloned().unwrap_or_default()),
+        Err(error) if error.code() == Some(403) => {
+            let message = format!(
+                "spec.client.rackAware: the operator may not read node {node}, so its pod gets no client.rack; set rbac.readNodes in the chart"
+            );
+            writer
+                .announce(Notice::warning("ZoneUnknown", message))
+                .await;
+            Ok(String::new())
+        }
+        Err(error) => Err(error),
     }
 }
 
