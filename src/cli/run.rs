@@ -2,12 +2,14 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context as _, bail};
 use kube::Api;
 use kube::api::ListParams;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::timeout;
 
 use crate::api::ConsumerGroup;
 use crate::controller::{self, ConnectionPolicy, Context, Election, Tenure};
@@ -132,8 +134,9 @@ async fn require_crd(client: &kube::Client, namespace: Option<&String>) -> anyho
         Some(namespace) => Api::namespaced(client.clone(), namespace),
         None => Api::all(client.clone()),
     };
-    match groups.list_metadata(&ListParams::default().limit(1)).await {
-        Err(kube::Error::Api(status)) if status.code == 404 => {
+    let first = ListParams::default().limit(1);
+    match timeout(Duration::from_secs(15), groups.list_metadata(&first)).await {
+        Ok(Err(kube::Error::Api(status))) if status.code == 404 => {
             bail!("the CRD is not installed; run `evenkeel crd | kubectl apply -f -`")
         }
         _ => Ok(()),
