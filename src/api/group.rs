@@ -69,7 +69,7 @@ use super::{
 }, {
     "rule": "!has(self.template) || has(self.client.profile)",
     "fieldPath": ".client.profile",
-    "message": "is required with a template: Librdkafka, Java or Spring",
+    "message": "is required with a template: Jvm, Librdkafka, Java or Spring",
 }]))]
 pub struct ConsumerGroupSpec {
     /// The Kafka cluster, and how the operator reaches it.

@@ -588,7 +588,7 @@ spec:
               message: topics or topicPattern is required with a template
               rule: '!has(self.template) || has(self.topics) || has(self.topicPattern)'
             - fieldPath: .client.profile
-              message: 'is required with a template: Librdkafka, Java or Spring'
+              message: 'is required with a template: Jvm, Librdkafka, Java or Spring'
               rule: '!has(self.template) || has(self.client.profile)'
           status:
             default:
