@@ -405,3 +405,17 @@ fn a_rebalance_is_planned_only_until_the_group_has_reached_its_new_count() {
     rig.keep_up(20);
     assert_eq!(rig.unplanned(), 1);
 }
+
+#[test]
+fn a_deserted_partition_is_stuck_only_once_its_new_owner_has_had_time_to_commit() {
+    let mut rig = Rig::watching(2, 0);
+    rig.run(100, |_, _| false);
+    assert_eq!(rig.reasons(), ["NoConsumers"]);
+
+    rig.members.push(("late".into(), None));
+    assert_eq!(rig.run(30, |_, _| false), Health::Warn);
+    assert!(!rig.reasons().contains(&"StuckPartition"));
+
+    assert_eq!(rig.run(60, |_, _| false), Health::Err);
+    assert!(rig.reasons().contains(&"StuckPartition"));
+}

@@ -24,6 +24,8 @@ struct Pulse {
     /// How long its last commit was in coming.
     commit_gap: f64,
     owned_at: f64,
+    /// When it got an owner after having been deserted.
+    adopted_at: f64,
     committed: Option<i64>,
     /// The commit that it went back from, and when.
     rewound: Option<(i64, f64)>,
@@ -95,7 +97,7 @@ impl Vitals {
                 _ if pulse.rewound.is_some() => Health::Rewind,
                 _ if !overdue => Health::Ok,
                 _ if silent && deserted && now - pulse.moved_at > starting => Health::Stop,
-                _ if silent && deserted => Health::Warn,
+                _ if silent && (deserted || now - pulse.adopted_at <= patience) => Health::Warn,
                 _ if silent
                     && (sample.law.is_stuck(index) || now - self.committed_at > patience) =>
                 {
@@ -139,6 +141,10 @@ impl Pulse {
         }
         self.committed = committed.or(self.committed);
         if owned {
+            // Once until it moves, or a pod that keeps crashing on one message would never stall.
+            if now - self.owned_at > DESERTED && self.adopted_at <= self.moved_at {
+                self.adopted_at = now;
+            }
             self.owned_at = now;
         }
         if track.advanced > 0.0 {
