@@ -36,7 +36,7 @@ impl<'a> Readers<'a> {
         let guests_at: HashMap<&str, &str> = (guests.clone())
             .filter_map(|pod| Some((pod.ip.as_deref()?, pod.name.as_str())))
             .collect();
-        let traced = (members.values().flatten()).any(|it| guests_at.contains_key(&*it.host));
+        let traced = can_trace(members.values().flatten().copied(), &guests_at);
         let knows_its_own = match view.guest {
             Some(guest) => traced || guest.pods.is_empty(),
             None => view.spec.template.is_some() && view.witness.sight != Sight::Blind,
@@ -90,6 +90,17 @@ impl<'a> Readers<'a> {
     pub fn in_state(&self, state: PodState) -> impl Iterator<Item = &Reader<'a>> {
         self.all().filter(move |reader| reader.state == state)
     }
+}
+
+/// Whether addresses tell which members are in a workload's pods. In a classic group a static member
+/// goes on showing its predecessor's, so one from elsewhere may be in any pod that seems to have none.
+fn can_trace<'a>(members: impl Iterator<Item = &'a Member>, pods_at: &HashMap<&str, &str>) -> bool {
+    let (here, elsewhere): (Vec<&Member>, Vec<&Member>) =
+        members.partition(|it| pods_at.contains_key(it.host.as_str()));
+    let occupied: HashSet<&str> = here.iter().map(|it| it.host.as_str()).collect();
+    let may_have_moved =
+        occupied.len() < pods_at.len() && elsewhere.iter().any(|it| it.instance_id.is_some());
+    !here.is_empty() && !may_have_moved
 }
 
 /// For a member whose pod is not known.

@@ -85,6 +85,14 @@ impl Rig {
         START + SignedDuration::from_secs(self.second)
     }
 
+    fn scaling(partitions: usize, pods: u32) -> Self {
+        let mut rig = Self::watching(partitions, pods as usize);
+        let target = json!({"name": "theirs"});
+        rig.group.spec.scale_target_ref = serde_json::from_value(target).unwrap();
+        rig.guest = Some(workload(pods));
+        rig
+    }
+
     fn restart_operator(&mut self) {
         (self.history, self.law) = Default::default();
         self.diagnosis = Diagnosis::restore(&self.status, self.now());
@@ -380,9 +388,7 @@ fn the_rounds_of_one_rebalance_count_once_and_a_static_restart_not_at_all() {
 
 #[test]
 fn a_rebalance_is_planned_only_until_the_group_has_reached_its_new_count() {
-    let mut rig = Rig::watching(6, 2);
-    rig.group.spec.scale_target_ref = serde_json::from_value(json!({"name": "theirs"})).unwrap();
-    rig.guest = Some(workload(2));
+    let mut rig = Rig::scaling(6, 2);
     rig.keep_up(20);
 
     rig.guest = Some(workload(4));
@@ -418,4 +424,17 @@ fn a_deserted_partition_is_stuck_only_once_its_new_owner_has_had_time_to_commit(
 
     assert_eq!(rig.run(60, |_, _| false), Health::Err);
     assert!(rig.reasons().contains(&"StuckPartition"));
+}
+
+#[test]
+fn a_static_member_at_its_predecessors_address_is_not_foreign() {
+    let mut rig = Rig::scaling(6, 2);
+    rig.members[1].1 = Some("theirs-1".into());
+    rig.guest.as_mut().unwrap().pods[1].ip = Some("10.0.1.1".into());
+    rig.keep_up(120);
+    assert!(!rig.reasons().contains(&"ForeignMembers"));
+
+    rig.guest = Some(workload(1));
+    rig.keep_up(120);
+    assert!(rig.reasons().contains(&"ForeignMembers"));
 }
