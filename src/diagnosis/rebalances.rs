@@ -51,6 +51,8 @@ pub(super) struct Rebalances {
     last: Option<Shape>,
     /// When the group was last seen to rebalance, planned or not.
     pub unrest_at: Timestamp,
+    /// Whether that unrest has yet to show that it is a rebalance.
+    is_in_doubt: bool,
     /// When the operator last began a change that the group has not absorbed yet.
     planned_at: Option<Timestamp>,
     last_scaling: Option<Timestamp>,
@@ -64,6 +66,7 @@ impl Rebalances {
             recent: VecDeque::new(),
             last: None,
             unrest_at: Timestamp::UNIX_EPOCH,
+            is_in_doubt: false,
             planned_at: (!at_rest).then_some(now),
             last_scaling: status.last_scaling.as_ref().map(|it| it.time),
         }
@@ -102,12 +105,17 @@ impl Rebalances {
             return;
         }
         let counted_lately = (self.recent.back()).is_some_and(|at| view.since(*at) < ROUNDS_WITHIN);
-        let is_new = view.since(self.unrest_at) >= ROUNDS_WITHIN
+        let is_new = self.is_in_doubt
+            || view.since(self.unrest_at) >= ROUNDS_WITHIN
             || (shape.members != last.members && !counted_lately);
         self.unrest_at = view.now;
+        // A KIP-848 group also looks unsettled while a static member restarts or hands off.
+        self.is_in_doubt = is_new
+            && view.membership().is_some_and(|it| it.consumer_protocol)
+            && (shape.members, shape.assignment) == (last.members, last.assignment);
         // The first members of an empty group disturb nobody.
         let is_start = last.state == GroupState::Empty && self.recent.is_empty();
-        if is_new && shape != last && !is_start && self.planned_at.is_none() {
+        if is_new && !self.is_in_doubt && shape != last && !is_start && self.planned_at.is_none() {
             self.unplanned += 1;
             self.recent.push_back(view.now);
         }

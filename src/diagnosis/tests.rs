@@ -44,6 +44,7 @@ struct Rig {
     /// Each one's member id and instance id.
     members: Vec<(String, Option<String>)>,
     state: GroupState,
+    consumer_protocol: bool,
     log: Vec<Position>,
     details: Details,
     second: i64,
@@ -63,6 +64,7 @@ impl Rig {
             guest: None,
             members: (0..members).map(|it| (it.to_string(), None)).collect(),
             state: GroupState::Stable,
+            consumer_protocol: false,
             log: vec![
                 Position {
                     start: 0,
@@ -143,7 +145,7 @@ impl Rig {
                 } else {
                     self.state
                 },
-                consumer_protocol: false,
+                consumer_protocol: self.consumer_protocol,
                 assignor: "range".into(),
                 members: self.members.iter().enumerate().map(member).collect(),
             }),
@@ -437,4 +439,27 @@ fn a_static_member_at_its_predecessors_address_is_not_foreign() {
     rig.guest = Some(workload(1));
     rig.keep_up(120);
     assert!(rig.reasons().contains(&"ForeignMembers"));
+}
+
+#[test]
+fn under_kip_848_only_unrest_that_changes_something_is_a_rebalance() {
+    let mut rig = Rig::watching(6, 2);
+    rig.consumer_protocol = true;
+    rig.members[0].1 = Some("static".into());
+    rig.keep_up(20);
+
+    rig.state = GroupState::Rebalancing;
+    rig.keep_up(4);
+    rig.members[0].0 = "successor".into();
+    rig.state = GroupState::Stable;
+    rig.keep_up(20);
+    assert_eq!(rig.unplanned(), 0);
+
+    rig.state = GroupState::Rebalancing;
+    rig.keep_up(4);
+    rig.log.push(rig.log[0]);
+    rig.keep_up(4);
+    rig.state = GroupState::Stable;
+    rig.keep_up(20);
+    assert_eq!(rig.unplanned(), 1);
 }
