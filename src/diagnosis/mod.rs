@@ -81,7 +81,7 @@ impl Diagnosis {
 
     pub fn observe(&mut self, sample: Sample) {
         let readers = Readers::of(sample.view);
-        self.rebalances.observe(&sample);
+        self.rebalances.observe(&sample, &readers);
         self.tenures.observe(&sample, &readers);
         let Sample {
             law,

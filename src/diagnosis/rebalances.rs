@@ -9,6 +9,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Sample;
+use super::readers::Readers;
 use crate::api::{ConsumerGroupStatus, Phase};
 use crate::lag::{GroupState, Member, Membership};
 
@@ -84,7 +85,7 @@ impl Rebalances {
         nth_last.is_some_and(|at| now.duration_since(*at) < FREQUENT.1)
     }
 
-    pub fn observe(&mut self, sample: &Sample) {
+    pub fn observe(&mut self, sample: &Sample, readers: &Readers) {
         let view = sample.view;
         let Some(shape) = view.membership().map(Shape::of) else {
             return;
@@ -99,7 +100,11 @@ impl Rebalances {
                 let quiet = view.since(self.unrest_at.max(*at)) > ROUNDS_WITHIN;
                 let whole = view.status.replicas == sample.fleet.replicas
                     && sample.fleet.joined == sample.fleet.replicas;
-                quiet && whole
+                // A workload's pods are not counted once they stop, and their members go later.
+                let leaving = view.guest.is_some()
+                    && readers.joined.len() > sample.fleet.replicas as usize
+                    && view.since(*at) < view.spec.client.session_timeout.0 * 2;
+                quiet && whole && !leaving
             };
             self.planned_at.take_if(absorbed);
             return;

@@ -95,6 +95,17 @@ impl Rig {
         rig
     }
 
+    fn scale_to(&mut self, to: u32) {
+        self.guest = Some(workload(to));
+        self.status.last_scaling = Some(ScalingDecision {
+            time: self.now(),
+            from: self.status.replicas,
+            to,
+            reason: String::new(),
+            message: String::new(),
+        });
+    }
+
     fn restart_operator(&mut self) {
         (self.history, self.law) = Default::default();
         self.diagnosis = Diagnosis::restore(&self.status, self.now());
@@ -164,7 +175,8 @@ impl Rig {
         let (now, reading) = (self.now(), Arc::new(self.reading()));
         self.witness
             .observe(&identity(), Some(reading), &[], &self.status, now);
-        self.status.replicas = self.members.len() as u32;
+        let pods = self.guest.as_ref().map(|guest| guest.pods.len());
+        self.status.replicas = pods.unwrap_or(self.members.len()) as u32;
         let view = View {
             now,
             spec: &self.group.spec,
@@ -393,15 +405,7 @@ fn a_rebalance_is_planned_only_until_the_group_has_reached_its_new_count() {
     let mut rig = Rig::scaling(6, 2);
     rig.keep_up(20);
 
-    rig.guest = Some(workload(4));
-    let (time, reason, message) = (rig.now(), String::new(), String::new());
-    rig.status.last_scaling = Some(ScalingDecision {
-        time,
-        from: 2,
-        to: 4,
-        reason,
-        message,
-    });
+    rig.scale_to(4);
     for newcomer in ["slow", "slower"] {
         rig.keep_up(60);
         rig.members.push((newcomer.into(), None));
@@ -462,4 +466,17 @@ fn under_kip_848_only_unrest_that_changes_something_is_a_rebalance() {
     rig.state = GroupState::Stable;
     rig.keep_up(20);
     assert_eq!(rig.unplanned(), 1);
+}
+
+#[test]
+fn members_that_outlast_a_workloads_scale_in_leave_as_planned() {
+    let mut rig = Rig::scaling(6, 4);
+    rig.keep_up(20);
+
+    rig.scale_to(2);
+    rig.keep_up(46);
+    rig.members.truncate(2);
+    rig.keep_up(20);
+
+    assert_eq!(rig.unplanned(), 0);
 }
