@@ -7,7 +7,7 @@ use super::wording::{printable, some_of, span};
 use super::{Evidence, Suspicion};
 use crate::api::{PodState, Profile};
 use crate::lag::GroupState;
-use crate::plan::ignored_setting;
+use crate::plan::{ignored_setting, impostor};
 use crate::scaling::Hold;
 
 /// Longer than the rounds of a cooperative rebalance, and than a process needs to start its consumers.
@@ -106,11 +106,7 @@ impl Evidence<'_> {
     }
 
     fn fenced(&self) -> Option<Suspicion> {
-        let mut entries = self.sample.view.witness.roster.entries();
-        let id = printable(entries.find(|entry| entry.is_impostor())?.member.name());
-        let evidence =
-            format!("Another process uses instance id {id}, and the two fence each other");
-        Some(fencing(evidence))
+        impostor(self.sample.view).map(fencing)
     }
 
     /// The static members of pods that are not ours that came back lately, the latest first.

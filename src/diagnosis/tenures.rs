@@ -46,8 +46,7 @@ pub(super) struct Tenures {
 }
 
 pub(super) fn run_of(pod: &PodView) -> (String, i32) {
-    let restarts = pod.processes.iter().map(|process| process.restarts);
-    (pod.uid.clone(), restarts.sum())
+    (pod.uid.clone(), pod.restarts())
 }
 
 impl Tenures {

@@ -222,23 +222,24 @@ pub fn unsettled(view: &View, desired: u32) -> Option<Fault> {
 
 /// Whether the broker shows the settings that the pods were given.
 fn settings_applied(view: &View, rolling: bool) -> Check {
-    if let Some(entry) = view
-        .witness
-        .roster
-        .entries()
-        .find(|entry| entry.is_impostor())
-    {
-        let id = entry.member.name();
-        return Some(Err(Fault::new(
-            "Fenced",
-            format!("Another process uses instance id {id}, and the two fence each other"),
-        )));
+    if let Some(message) = impostor(view) {
+        return Some(Err(Fault::new("Fenced", message)));
     }
     view.membership()?;
     Some(ignored_setting(view, rolling).map_or(Ok(()), |what| {
         let message = format!("{what}; check spec.client.profile against the application");
         Err(Fault::new("Ignored", message))
     }))
+}
+
+/// Says so if another process has taken one of our instance ids.
+pub fn impostor(view: &View) -> Option<String> {
+    let mut entries = view.witness.roster.entries();
+    let entry = entries.find(|entry| entry.is_impostor())?;
+    Some(format!(
+        "Another process uses instance id {}, and the two fence each other",
+        entry.member.name().escape_debug()
+    ))
 }
 
 /// How the broker's description differs from the settings that the pods were given.

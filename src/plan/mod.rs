@@ -18,7 +18,7 @@ use jiff::SignedDuration;
 
 pub use conditions::stalled_status;
 pub use fleet::{Owners, numbered_members};
-pub use health::ignored_setting;
+pub use health::{ignored_setting, impostor};
 pub use limits::policy;
 pub use step::{Departure, Fault, Notice, Step};
 
