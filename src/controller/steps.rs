@@ -73,6 +73,11 @@ impl Steps {
         }
     }
 
+    /// Whether the broker refuses now. An old refusal may have been put right since.
+    pub fn is_removal_refused(&self, now: Timestamp) -> bool {
+        matches!(self.removal, Some((at, Err(_))) if now.duration_since(at) < RETRY_REMOVAL * 2)
+    }
+
     /// Partitions wait for this step, and it needs no recorded intent, so it goes before any write.
     pub async fn remove_members(&mut self, scene: &Scene<'_>, steps: &[Step], roster: &mut Roster) {
         let Some(Step::RemoveMembers(departures)) = steps.first() else {

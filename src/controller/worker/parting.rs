@@ -45,11 +45,7 @@ impl Worker {
             .deletion_timestamp
             .as_ref()
             .map_or(now, |deleted| deleted.0);
-        let farewell = deletion::plan(
-            &view,
-            began,
-            matches!(self.steps.feedback(now).removal, Some(Err(_))),
-        );
+        let farewell = deletion::plan(&view, began, self.steps.is_removal_refused(now));
 
         let scene = Scene {
             writer: &self.writer,
