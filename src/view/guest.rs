@@ -1,5 +1,7 @@
 //! A workload that the operator scales and does not own.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
@@ -61,11 +63,12 @@ impl Guest {
     /// A number for the pod of each member, by the addresses that the broker saw. Behind NAT those
     /// say nothing, and the members are dealt out evenly, which is right but for who shares a pod.
     pub fn pods_of(&self, hosts: &[&str]) -> Vec<u32> {
-        let pod_at = |host: &&str| {
-            self.pods
-                .iter()
-                .position(|pod| pod.ip.as_deref() == Some(host))
-        };
+        // Reversed, so that the oldest pod at an address is the one that stays.
+        let pods = self.pods.iter().enumerate().rev();
+        let by_address: HashMap<&str, usize> = pods
+            .filter_map(|(index, pod)| Some((pod.ip.as_deref()?, index)))
+            .collect();
+        let pod_at = |host: &&str| by_address.get(host).copied();
         let running = self.pods.iter().filter(|pod| pod.ip.is_some()).count();
         let known = hosts.iter().filter_map(pod_at).count();
         let per_pod = if known == 0 {
