@@ -35,6 +35,9 @@ serviceAccount:
   name: ""
   annotations: {}
 
+# For probes and metrics. On an IPv6-only cluster, "[::]".
+listenAddress: 0.0.0.0
+
 log:
   # json or text.
   format: json

@@ -42,7 +42,7 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - run
-            - --listen=0.0.0.0:8080
+            - {{ printf "--listen=%s:8080" .Values.listenAddress | quote }}
             - --log-format={{ .Values.log.format }}
             - --lease={{ include "evenkeel.name" . }}
             - --helper-image=$(HELPER_IMAGE)
