@@ -72,6 +72,7 @@ impl Link {
             && matches!(&address.access, Err(error) if error.reason() == access::SECRET_NOT_FOUND);
         if let Some(link) = link
             .as_mut()
+            .filter(|link| link.observer.is_running())
             .filter(|link| link.address == address || outlived_its_secret)
         {
             link.held = reader.held;

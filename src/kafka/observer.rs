@@ -73,6 +73,11 @@ impl Observer {
         self.readings.borrow().clone()
     }
 
+    /// False after a panic, which must not leave the group unread for good.
+    pub fn is_running(&self) -> bool {
+        !self.task.is_finished()
+    }
+
     pub fn watch_closely(&self, closely: bool) {
         self.closely.send_replace(closely);
     }
