@@ -294,7 +294,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - run
-            - --listen=0.0.0.0:8080
+            - "--listen=0.0.0.0:8080"
             - --log-format=json
             - --lease=evenkeel
             - --helper-image=$(HELPER_IMAGE)
