@@ -55,7 +55,8 @@ pub struct Entry {
 
 pub fn draw(options: &Options) -> Result<Vec<Heat>> {
     let mut heats = Vec::new();
-    for &traffic in &options.loads {
+    // The single setting is chosen over all loads, so that a part can be run again.
+    for &traffic in Traffic::value_variants() {
         for &commit_seconds in &options.commits {
             let app = Application {
                 pod_rate: 1000.0 / f64::from(options.work_ms),
@@ -87,6 +88,7 @@ pub fn draw(options: &Options) -> Result<Vec<Heat>> {
     for (heat, scores) in heats.iter_mut().zip(&scores) {
         heat.entries = entries(&heat.scenario, scores, single, &options.rivals);
     }
+    heats.retain(|heat| options.loads.contains(&heat.traffic));
     Ok(heats)
 }
 
