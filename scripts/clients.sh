@@ -86,16 +86,15 @@ LAUNCHER
 }
 
 cmd_install() {
-  local version jars=$TOOLS/agent-matrix
+  local version
   for version in 8 11 17 21 25; do
     [[ -x $(conda_prefix "openjdk=$version")/bin/java ]] || conda_create "openjdk=$version" java
   done
   for version in 3.0.2 3.3.2 3.6.2 3.7.2 3.9.2 4.0.2 4.1.2 4.4.0; do
-    need_jar "org.apache.kafka:kafka-clients:$version" "$jars/kafka-clients-$version.jar"
+    need_jars "$TOOLS/kafka-clients-$version" "org.apache.kafka:kafka-clients:$version"
   done
-  need_jar org.slf4j:slf4j-api:1.7.36 "$jars/slf4j-api.jar"
-  need_jar io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0 "$jars/opentelemetry-javaagent.jar"
-  javac --release 8 -Xlint:all,-options -cp "$jars/kafka-clients-3.0.2.jar" -d "$jars/classes" tests/harness/java/Probe.java
+  need_jars "$TOOLS/opentelemetry" io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0
+  javac --release 8 -Xlint:all,-options -cp "$TOOLS/kafka-clients-3.0.2/*" -d "$TOOLS/probe" tests/harness/java/Probe.java
 }
 
 cmd_test() {

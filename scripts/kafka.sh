@@ -25,28 +25,10 @@ JARS=$TOOLS/kafka-$VERSION
 KAFKA_STATE=${KAFKA_STATE:-$EVENKEEL_CACHE/kafka}
 RUN=$KAFKA_STATE/$HOST-$PORT
 
-dependency() { echo "<dependency><groupId>$1</groupId><artifactId>$2</artifactId><version>$3</version></dependency>"; }
-
 cmd_install() {
   need_debian java:default-jre-headless
   java -version 2>&1 | grep -E 'version "(1[7-9]|[2-9][0-9])' >/dev/null || die "Kafka needs Java 17 or later on the PATH"
-  if [[ -d $JARS ]]; then return; fi
-  need_debian mvn:maven
-  say "Fetching from Maven Central into $TOOLS: Apache Kafka $VERSION"
-  mkdir -p "$TOOLS"
-  cat >"$JARS.pom" <<POM
-<project>
-  <modelVersion>4.0.0</modelVersion><groupId>local</groupId><artifactId>kafka</artifactId><version>0</version>
-  <dependencies>
-    $(dependency org.apache.kafka kafka_2.13 "$VERSION")
-    $(dependency org.apache.kafka kafka-tools "$VERSION")
-    $(dependency org.slf4j slf4j-simple 1.7.36)
-  </dependencies>
-</project>
-POM
-  mvn -q -B -Dstyle.color=never -f "$JARS.pom" dependency:copy-dependencies \
-    -DexcludeArtifactIds=slf4j-reload4j -DoutputDirectory="$JARS.partial" >&2
-  mv "$JARS.partial" "$JARS"
+  need_jars "$JARS" org.apache.kafka:{kafka_2.13,kafka-tools}:"$VERSION" org.slf4j:slf4j-simple:1.7.36
 }
 
 cmd_java() {

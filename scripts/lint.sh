@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints the Rust, the scripts, the chart and the workflows, and checks the manifests for drift.
+# Lints the Rust, the agent, the examples, the scripts, the chart and the workflows, and checks the manifests for drift.
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib/common.sh"
@@ -11,6 +11,10 @@ need_cargo_command clippy clippy
 need_debian shellcheck luacheck:lua-check
 need_helm
 need_conda actionlint actionlint
+need_python
+need_go
+CHECKSTYLE=$TOOLS/checkstyle-12.3.1
+need_jars "$CHECKSTYLE" com.puppycrawl.tools:checkstyle:12.3.1
 
 say "Linting"
 shellcheck --external-sources --check-sourced scripts/*.sh .ci/run
@@ -20,6 +24,13 @@ helm lint --quiet --strict charts/evenkeel
 helm lint --quiet --strict charts/evenkeel --set 'watchNamespaces={one,two}'
 helm lint --quiet --strict charts/evenkeel --set=metrics.{serviceMonitor,prometheusRule,dashboard}.enabled=true
 scripts/generate.sh --check
+java -XX:TieredStopAtLevel=1 -Dorg.checkstyle.google.severity=error -cp "$CHECKSTYLE/*" \
+  com.puppycrawl.tools.checkstyle.Main -c /google_checks.xml agent/src examples/*/src tests/harness/java
+"$PYTHON_TOOLS/ruff" check --quiet --no-cache examples/python
+"$PYTHON_TOOLS/ruff" format --check --quiet --no-cache examples/python
+"$PYTHON_TOOLS/mypy" --strict --cache-dir "$EVENKEEL_CACHE/mypy" examples/python
+gofmt -d examples/go/*.go | diff /dev/null -
+CGO_ENABLED=0 go vet -C examples/go
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings
 # The end-to-end targets have `test = false`, which keeps them out of --all-targets.

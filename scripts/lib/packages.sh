@@ -96,10 +96,22 @@ need_python() {
   cp "$wanted" "$venv/installed"
 }
 
-need_jar() { # GROUP:ARTIFACT:VERSION PATH
-  if [[ -f $2 ]]; then return; fi
-  say "Fetching from Maven Central into $TOOLS: $1"
-  maven org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy "-Dartifact=$1" "-DoutputDirectory=$2.partial"
-  mv "$2.partial"/*.jar "$2"
-  rmdir "$2.partial"
+# Fills the directory with these artifacts and all that they need.
+need_jars() { # DIRECTORY GROUP:ARTIFACT:VERSION...
+  local wanted group artifact version
+  if [[ -d $1 ]]; then return; fi
+  say "Fetching from Maven Central into $TOOLS: ${*:2}"
+  mkdir -p "$TOOLS"
+  {
+    echo "<project><modelVersion>4.0.0</modelVersion>"
+    echo "<groupId>local</groupId><artifactId>jars</artifactId><version>0</version><dependencies>"
+    for wanted in "${@:2}"; do
+      IFS=: read -r group artifact version <<<"$wanted"
+      echo "<dependency><groupId>$group</groupId><artifactId>$artifact</artifactId><version>$version</version></dependency>"
+    done
+    echo "</dependencies></project>"
+  } >"$1.pom"
+  # Kafka 3 brings a logger that would displace the one asked for.
+  maven -f "$1.pom" dependency:copy-dependencies -DexcludeArtifactIds=slf4j-reload4j -DoutputDirectory="$1.partial"
+  mv "$1.partial" "$1"
 }

@@ -156,21 +156,18 @@ impl Stage {
     /// Process N listens at 127.0.0.N, as pods share a port and differ in address.
     fn start(&self, pod: u8, cue: &str, settings: &str) -> Process {
         let (id, cache) = (&self.it.id, std::env::var("EVENKEEL_CACHE").unwrap());
-        let jars = format!("{cache}/tools/agent-matrix");
+        let tools = format!("{cache}/tools");
         let agent = concat!(
             env!("CARGO_MANIFEST_DIR"),
             "/agent/target/evenkeel-agent.jar"
         );
         std::fs::write(self.cue(pod), cue).unwrap();
         let (output, writer) = std::io::pipe().unwrap();
-        let mut java = Command::new(format!(
-            "{cache}/tools/conda/openjdk-{}/bin/java",
-            self.java
-        ));
+        let mut java = Command::new(format!("{tools}/conda/openjdk-{}/bin/java", self.java));
         if self.traced {
             java.env(
                 "JAVA_TOOL_OPTIONS",
-                format!("\"-javaagent:{jars}/opentelemetry-javaagent.jar\""),
+                format!("\"-javaagent:{tools}/opentelemetry/opentelemetry-javaagent-2.34.0.jar\""),
             )
             .env("OTEL_TRACES_EXPORTER", "console")
             .envs(["METRICS", "LOGS"].map(|kind| (format!("OTEL_{kind}_EXPORTER"), "none")));
@@ -178,10 +175,10 @@ impl Stage {
         let child = java
             .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp"])
             .arg(format!(
-                "{jars}/classes:{jars}/slf4j-api.jar:{jars}/kafka-clients-{}.jar",
+                "{tools}/probe:{tools}/kafka-clients-{}/*",
                 self.clients
             ))
-            .args(["e2e.Probe", &format!("{id}:{id}"), &format!("{id}:{id}-b")])
+            .args(["probe.Probe", &format!("{id}:{id}"), &format!("{id}:{id}-b")])
             .arg(format!("{}:other-{id}", self.other_group()))
             .env("BROKERS", self.it.broker.address())
             .env("_JAVA_OPTIONS", format!("\"-javaagent:{agent}\""))

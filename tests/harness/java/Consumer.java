@@ -1,3 +1,4 @@
+// CHECKSTYLE.SUPPRESS: PackageName
 package e2e;
 
 import java.time.Duration;
@@ -24,15 +25,18 @@ public class Consumer implements ConsumerRebalanceListener {
     }
   }
 
+  /** Runs until SIGTERM. */
   public static void main(String[] arguments) {
     var closed = new CountDownLatch(1);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stopAndAwait(closed)));
+    var text = new StringDeserializer();
     // Between polls everything is processed, so the client's automatic commits are safe.
-    try (var consumer = new KafkaConsumer<>(properties(), new StringDeserializer(), new StringDeserializer())) {
+    try (var consumer = new KafkaConsumer<>(properties(), text, text)) {
       consumer.subscribe(List.of(System.getenv("TOPICS").split(",")), new Consumer());
       while (!stopping) {
         for (var message : consumer.poll(Duration.ofMillis(200))) {
-          log("processed", ",\"topic\":\"" + message.topic() + "\",\"partition\":" + message.partition()
+          log("processed", ",\"topic\":\"" + message.topic()
+              + "\",\"partition\":" + message.partition()
               + ",\"offset\":" + message.offset() + ",\"producedAt\":" + message.timestamp());
         }
       }
@@ -78,6 +82,7 @@ public class Consumer implements ConsumerRebalanceListener {
   }
 
   private static void log(String event, String fields) {
-    System.out.println("{\"event\":\"" + event + "\",\"at\":" + System.currentTimeMillis() + fields + "}");
+    long now = System.currentTimeMillis();
+    System.out.println("{\"event\":\"" + event + "\",\"at\":" + now + fields + "}");
   }
 }

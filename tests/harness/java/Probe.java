@@ -1,4 +1,4 @@
-package e2e;
+package probe;
 
 import java.io.BufferedReader;
 import java.io.InputStreamReader;

@@ -67,7 +67,7 @@ final class Gate {
     }
     Client client = new Client(consumer);
     if (cold) {
-      warmUp.run(member, client);
+      warmUp.run(member, client, () -> hasTimeToWarm(member, began));
       warmed();
     }
     try {
@@ -135,6 +135,10 @@ final class Gate {
       notifyAll();
     }
     Agent.log("joining, since " + why);
+  }
+
+  private synchronized boolean hasTimeToWarm(Member member, long began) {
+    return state == State.WAITING && !member.woken && System.nanoTime() - began < LONGEST_WARM_UP;
   }
 
   private synchronized void warmed() {

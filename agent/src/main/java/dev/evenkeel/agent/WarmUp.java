@@ -1,5 +1,6 @@
 package dev.evenkeel.agent;
 
+import java.lang.reflect.InvocationTargetException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -7,10 +8,11 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /** Does ahead of a hand-off whatever a first poll needs and the group does not notice. */
 final class WarmUp {
-  private static final Duration TIMEOUT = Duration.ofSeconds(2);
+  private static final Duration TIMEOUT = Duration.ofSeconds(1);
   private static final int MOST_TOPICS = 20;
   private static final String BYTES = "org.apache.kafka.common.serialization.ByteArrayDeserializer";
   private static final String[] GROUP_REQUESTS = {
@@ -28,10 +30,16 @@ final class WarmUp {
 
   private final AtomicBoolean codeIsCold = new AtomicBoolean(true);
 
-  void run(Member member, Client client) {
+  /** Requests are short and repeated, so that a release or a wakeup never waits long. */
+  void run(Member member, Client client, BooleanSupplier wanted) {
     try {
-      Map<?, ?> ends = connect(member, client);
-      if (codeIsCold.getAndSet(false)) {
+      Map<?, ?> ends = null;
+      while (ends == null && wanted.getAsBoolean()) {
+        ends = connect(member, client);
+      }
+      if (ends == null) {
+        Agent.log("not fully warm: Kafka did not answer in time");
+      } else if (wanted.getAsBoolean() && codeIsCold.getAndSet(false)) {
         loadGroupClasses(client);
         fetchOneRecord(member, client, ends);
       }
@@ -40,15 +48,22 @@ final class WarmUp {
     }
   }
 
-  /** Opens the connections to the coordinator and the leaders. Returns the partitions' ends. */
+  /** Connects to the coordinator and the leaders. Returns the partitions' ends, or null if late. */
   private static Map<?, ?> connect(Member member, Client client)
       throws ReflectiveOperationException {
-    Set<Object> partitions = new HashSet<>();
-    for (Object topic : member.topics.stream().limit(MOST_TOPICS).toArray()) {
-      partitions.addAll(client.partitionsOf((String) topic, TIMEOUT));
+    try {
+      Set<Object> partitions = new HashSet<>();
+      for (Object topic : member.topics.stream().limit(MOST_TOPICS).toArray()) {
+        partitions.addAll(client.partitionsOf((String) topic, TIMEOUT));
+      }
+      client.committed(partitions, TIMEOUT);
+      return client.endOffsets(partitions, TIMEOUT);
+    } catch (InvocationTargetException failure) {
+      if (client.load("common.errors.TimeoutException").isInstance(failure.getCause())) {
+        return null;
+      }
+      throw failure;
     }
-    client.committed(partitions, TIMEOUT);
-    return client.endOffsets(partitions, TIMEOUT);
   }
 
   private static void loadGroupClasses(Client client) {
