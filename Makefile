@@ -11,7 +11,7 @@ demo: ## watch a consumer group fall behind, scale out and scale in (KEEP=1 keep
 
 test: lint unit e2e ## the three below
 
-lint: ## rustfmt, clippy, shellcheck, helm lint, actionlint and drift
+lint: ## each language's linters, and drift
 	scripts/lint.sh
 
 unit: ## the tests that need no cluster

@@ -41,6 +41,8 @@ build_quarkus() {
 build_streams() {
   local app=$EXAMPLES/streams/target
   maven -f examples/streams compile dependency:copy-dependencies
+  # Unpacked, so that the image gets the system libraries that it loads.
+  (cd "$app" && jar xf dependency/rocksdbjni-*.jar librocksdbjni-linux{64,-aarch64}.so)
   on_java "$app" -cp "${app@Q}/classes:${app@Q}/dependency/'*'" shop.Orders
 }
 

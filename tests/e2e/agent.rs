@@ -178,7 +178,11 @@ impl Stage {
                 "{tools}/probe:{tools}/kafka-clients-{}/*",
                 self.clients
             ))
-            .args(["probe.Probe", &format!("{id}:{id}"), &format!("{id}:{id}-b")])
+            .args([
+                "probe.Probe",
+                &format!("{id}:{id}"),
+                &format!("{id}:{id}-b"),
+            ])
             .arg(format!("{}:other-{id}", self.other_group()))
             .env("BROKERS", self.it.broker.address())
             .env("_JAVA_OPTIONS", format!("\"-javaagent:{agent}\""))

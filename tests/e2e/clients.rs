@@ -180,8 +180,8 @@ impl Trial {
         let security = json!({
             "runAsNonRoot": true,
             "allowPrivilegeEscalation": false,
-            // RocksDB unpacks itself into /tmp.
-            "readOnlyRootFilesystem": self.example.directory != "streams",
+            // RocksDB and Vert.x write to /tmp.
+            "readOnlyRootFilesystem": !["streams", "quarkus"].contains(&self.example.directory),
             "capabilities": {"drop": ["ALL"]},
             "seccompProfile": {"type": "RuntimeDefault"},
         });
@@ -287,6 +287,27 @@ fn a_killed_dynamic_member_is_known_by_its_client_id_and_removed() {
     assert_mentions(&it.wait_event("MembersRemoved"), "app-0.");
     it.wait_settled("v1", 1);
     it.assert_no_session_timed_out();
+}
+
+/// Its consumer joins under a new instance id, so the old one must not be waited for.
+#[test]
+#[ignore = "make clients"]
+fn a_release_that_adds_a_topic_to_a_listener_reads_it() {
+    let mut it = group(Classic).with(json!({"replicas": 1, "client": {"profile": "Jvm"}}));
+    it.deploy(it.spring_app("v1"));
+    it.wait_settled("v1", 1);
+    let added = format!("{}-added", it.id);
+    it.add_topic(&added, 2);
+
+    it.edit(json!({"topics": [it.id, added]}));
+    it.deploy(
+        it.spring_app("v2")
+            .env("TOPICS", format!("#{{{{'{}', '{added}'}}}}", it.id)),
+    );
+
+    it.wait_settled("v2", 1);
+    it.assert_no_session_timed_out();
+    it.assert_each_message_processed_once();
 }
 
 /// The example consumer is no JVM, so this is the agent at its most absent.

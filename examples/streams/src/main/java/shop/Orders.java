@@ -27,6 +27,11 @@ public class Orders extends ContextualProcessor<String, String, Void, Void> {
     config.put("num.stream.threads", 2);
     config.put("commit.interval.ms", 1000);
     var streams = new KafkaStreams(topology, config);
+    streams.setStateListener((state, before) -> {
+      if (state == KafkaStreams.State.ERROR) {
+        Runtime.getRuntime().halt(1);
+      }
+    });
     Runtime.getRuntime().addShutdownHook(new Thread(streams::close));
     streams.start();
   }
