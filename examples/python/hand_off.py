@@ -1,4 +1,4 @@
-"""The application's side of `client.handOff`, which docs/rollouts.md describes."""
+"""The application's side of `client.handOff`, which docs/hand-off.md describes."""
 
 import os
 import socket

@@ -20,7 +20,7 @@ import java.util.TreeSet;
 final class Members {
   private final Settings settings;
   private final Renamer renamer;
-  private final Map<Object, Member> underConstruction = new IdentityHashMap<>();
+  private final ThreadLocal<Integer> underConstruction = new ThreadLocal<>();
   private final Map<Object, Member> byConsumer = new IdentityHashMap<>();
   private final BitSet numbers = new BitSet();
   private final Set<String> instanceIds = new HashSet<>();
@@ -35,21 +35,28 @@ final class Members {
     if (given == null || !settings.concern(given)) {
       return given;
     }
-    Map<String, Object> config = new HashMap<>(given);
-    Member member;
-    synchronized (this) {
-      member = new Member(config, numbers.nextClearBit(0));
-      numbers.set(member.number);
-      underConstruction.put(config, member);
-    }
-    settings.apply(config, member.number);
+    Config config = new Config(given, takeNumber());
+    settings.apply(config, config.number);
     return config;
   }
 
-  synchronized void add(Object consumer, Map<String, Object> config) {
-    Member member = underConstruction.remove(config);
-    if (member != null) {
-      byConsumer.put(consumer, member);
+  private synchronized int takeNumber() {
+    // The last constructor on this thread has thrown, and the application is trying again.
+    if (underConstruction.get() != null) {
+      numbers.clear(underConstruction.get());
+    }
+    int number = numbers.nextClearBit(0);
+    numbers.set(number);
+    underConstruction.set(number);
+    return number;
+  }
+
+  void add(Object consumer, Map<String, Object> config) {
+    if (config instanceof Config) {
+      underConstruction.remove();
+      synchronized (this) {
+        byConsumer.put(consumer, new Member(config, ((Config) config).number));
+      }
     }
   }
 
@@ -101,6 +108,17 @@ final class Members {
     if (member != null) {
       numbers.clear(member.number);
       instanceIds.remove(member.instanceId);
+    }
+  }
+
+  /** Carries a consumer's number through its constructor. */
+  private static final class Config extends HashMap<String, Object> {
+    private static final long serialVersionUID = 1;
+    private final int number;
+
+    Config(Map<String, Object> given, int number) {
+      super(given);
+      this.number = number;
     }
   }
 }
