@@ -44,6 +44,7 @@ mod hand_off;
 mod lag;
 mod membership;
 mod migrating;
+mod monitoring;
 mod neighbours;
 mod plugin;
 mod removal;

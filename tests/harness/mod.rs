@@ -20,6 +20,7 @@ pub mod membership;
 pub mod operator;
 pub mod pki;
 pub mod reader;
+pub mod prometheus;
 pub mod scenario;
 pub mod secured;
 mod waiting;
