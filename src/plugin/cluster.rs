@@ -65,12 +65,23 @@ pub fn duration(text: &str) -> Result<Duration> {
         .context("give a duration such as 30s or 5m")
 }
 
+/// kubectl passes over the files of `$KUBECONFIG` that do not exist, where kube would fail.
+fn listed_kubeconfigs() -> Vec<PathBuf> {
+    let list = std::env::var_os("KUBECONFIG").unwrap_or_default();
+    std::env::split_paths(&list)
+        .filter(|path| path.exists())
+        .collect()
+}
+
 impl Target {
     pub fn kubeconfig(&self) -> Result<Kubeconfig> {
-        let read = self
-            .kubeconfig
-            .as_ref()
-            .map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+        let read = match (&self.kubeconfig, listed_kubeconfigs()) {
+            (Some(path), _) => Kubeconfig::read_from(path),
+            (None, paths) if paths.is_empty() => Kubeconfig::read(),
+            (None, paths) => (paths.iter()).try_fold(Kubeconfig::default(), |all, path| {
+                all.merge(Kubeconfig::read_from(path)?)
+            }),
+        };
         read.map_err(|error| anyhow!("{error}"))
     }
 
@@ -81,7 +92,8 @@ impl Target {
             user: self.user.clone(),
         };
         let chosen = [&options.context, &options.cluster, &options.user];
-        let mut config = if self.kubeconfig.is_some() || chosen.iter().any(|it| it.is_some()) {
+        let has_files = self.kubeconfig.is_some() || !listed_kubeconfigs().is_empty();
+        let mut config = if has_files || chosen.iter().any(|it| it.is_some()) {
             Config::from_custom_kubeconfig(self.kubeconfig()?, &options).await?
         } else {
             Config::infer().await.map_err(|error| anyhow!("{error}"))?

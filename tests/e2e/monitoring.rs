@@ -87,7 +87,7 @@ fn assert_every_query_has_data(it: &Scenario, prometheus: &Prometheus) {
     // The rule tests make up their series, so only this shows that the operator has them.
     let rules = json!(alerts()).to_string();
     for metric in Regex::new(r"evenkeel_\w+").unwrap().find_iter(&rules) {
-        assert!(!prometheus.now(metric.as_str()).is_empty(), "{metric:?}");
+        assert!(!prometheus.lately(metric.as_str()).is_empty(), "{metric:?}");
     }
 }
 

@@ -60,7 +60,10 @@ fn a_viewer_gets_the_status_with_kubectls_habits() {
     for phrase in ["1 of 1 consuming", "6 partitions", "app-0   Reading"] {
         assert_mentions(&screen, phrase);
     }
-    assert_mentions(&user.run("kubectl evenkeel status"), "app    Consuming");
+    assert_mentions(
+        &user.run("KUBECONFIG=absent:kubeconfig kubectl evenkeel status"),
+        "app    Consuming",
+    );
     let elsewhere = format!(
         "KUBECONFIG=/nowhere kubectl evenkeel status app --kubeconfig kubeconfig --context elsewhere -n {}",
         it.id
