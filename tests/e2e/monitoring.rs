@@ -118,6 +118,8 @@ fn a_stuck_partition_shows_in_prometheus_and_the_runbook_frees_it() {
     it.load.set_rate(0.5);
 
     it.load.send_text(3, "poison");
+    // That takes a minute, and asking Prometheus all the while would cost more than the rest.
+    it.wait("a stall", || it.status()["health"] == "ERR");
     for series in [
         "ALERTS{alertname='EvenkeelGroupStalled'",
         "evenkeel_group_findings{reason='StuckPartition'",

@@ -20,9 +20,9 @@ pub fn adopt(
     let (original, title) = (container.clone(), &scope.subject.workload);
     let mut env = items(&original["env"]).to_vec();
     for (property, field) in OWNED {
-        for name in variable_names(profile, property) {
+        for name in spellings(profile, property) {
             let stated = env.iter().any(|variable| variable["name"] == name);
-            env.retain(|variable| variable["name"] != name);
+            env.retain(|variable| profile == Profile::Jvm || variable["name"] != name);
             let origin = match scope.variable(&original, &name) {
                 Ok(None) => continue,
                 _ if stated && property == "group.instance.id" => Origin::Literal(String::new()),
@@ -65,6 +65,16 @@ pub fn adopt(
         container.extend((!env.is_empty()).then(|| ("env".into(), env.into())));
     }
     Ok(())
+}
+
+/// The agent overrides a setting however the application came by it, and never changes its group.
+fn spellings(profile: Profile, property: &str) -> Vec<String> {
+    match profile {
+        Profile::Jvm if property != "group.id" => [Profile::Java, Profile::Spring]
+            .map(|it| variable_names(it, property))
+            .concat(),
+        _ => variable_names(profile, property),
+    }
 }
 
 fn translate(client: &mut Value, property: &str, value: &str) -> Result<()> {

@@ -75,6 +75,22 @@ fn a_stateful_set_is_run_under_another_name_with_its_claims() {
 }
 
 #[test]
+fn the_agent_is_given_the_applications_timeout_and_its_variables_stay() {
+    let (manifest, _) = import(DEPLOYMENT, "--mode run --profile Jvm").unwrap();
+
+    let spec = &manifest["spec"];
+    assert_eq!(
+        spec["client"],
+        json!({"profile": "Jvm", "sessionTimeout": "20s"})
+    );
+    let env = &spec["template"]["spec"]["containers"][0]["env"];
+    assert_eq!(
+        [&env[0]["name"], &env[1]["name"]],
+        ["KAFKA_GROUP_ID", "KAFKA_SESSION_TIMEOUT_MS"]
+    );
+}
+
+#[test]
 fn the_modes_share_a_name_and_the_default_only_watches() {
     let [watch, scale, run] =
         ["", "--mode scale", RUN].map(|line| import(DEPLOYMENT, line).unwrap().0);
