@@ -1,6 +1,7 @@
 //! `kubectl evenkeel`, run through kubectl by users who have one namespace.
 
 use std::fs::{File, read_to_string};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -122,22 +123,29 @@ fn a_viewer_gets_the_status_with_kubectls_habits() {
         assert!(offered.starts_with(offer), "{words}: {offered}");
     }
 
-    let mut watch = user.shell("exec kubectl evenkeel status app --watch");
-    let mut watch = watch
-        .stdout(File::create(user.path("frames")).unwrap())
-        .spawn()
-        .unwrap();
-    let shows = |phrase| {
-        read_to_string(user.path("frames"))
+    let watch = "exec kubectl evenkeel status app --watch";
+    let watches = [("piped", watch.into()), ("drawn", on_terminal(watch))].map(|(name, script)| {
+        let mut shell = user.shell(&script);
+        shell.stdin(Stdio::piped()).stderr(Stdio::null());
+        shell
+            .stdout(File::create(user.path(name)).unwrap())
+            .spawn()
             .unwrap()
-            .contains(phrase)
-    };
-    it.wait("a first frame", || shows("1 of 1 consuming"));
-    it.kubectl("scale kcg app --replicas=2");
-    it.wait("a frame with the change", || shows("2 of 2 consuming"));
-    it.objects(CONSUMER_GROUP).delete(NAME);
-    it.wait("the watch to end with its group", || {
-        watch.try_wait().unwrap().is_some()
     });
-    assert_eq!(watch.wait().unwrap().code(), Some(1));
+    let frames = || ["piped", "drawn"].map(|name| read_to_string(user.path(name)).unwrap());
+    let show = |phrase| frames().iter().all(|frames| frames.contains(phrase));
+    it.wait("a first frame", || show("1 of 1 consuming"));
+    it.kubectl("scale kcg app --replicas=2");
+    it.wait("a frame with the change", || show("2 of 2 consuming"));
+    assert_eq!(
+        frames().map(|frames| frames.contains("\x1b[2J")),
+        [false, true]
+    );
+    it.objects(CONSUMER_GROUP).delete(NAME);
+    for mut watch in watches {
+        it.wait("the watch to end with its group", || {
+            watch.try_wait().unwrap().is_some()
+        });
+        assert_eq!(watch.wait().unwrap().code(), Some(1));
+    }
 }
