@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::cluster::{DEPLOYMENT, Kind, Objects, condition};
+use crate::harness::cluster::{DEPLOYMENT, Kind, Objects};
 use crate::harness::command::{attempt, kubectl};
 use crate::harness::membership::Protocol;
 use crate::harness::scenario::{NAME, Scenario};
@@ -27,9 +27,8 @@ fn define(it: &Scenario, kind: &str) {
     if let Err(error) = attempt(&mut kubectl("create -f -"), &manifest) {
         assert_mentions(&error, "already exists");
     }
-    it.wait(&name, || {
-        condition(&crds.get(&name).unwrap(), "Established")["status"] == "True"
-    });
+    let list = format!("-n {} get {name}", it.id);
+    it.wait(&name, || attempt(&mut kubectl(&list), "").is_ok());
 }
 
 fn keda_user(it: &Scenario) -> User {
