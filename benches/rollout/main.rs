@@ -39,12 +39,11 @@ struct Options {
     #[arg(long, default_value_t = 4, value_parser = value_parser!(u16).range(2..))]
     spring_pods: u16,
     /// How many rollouts of slow starters may run side by side
-    #[arg(long, default_value_t = 4, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
     lanes: u32,
 }
 
 impl Options {
-    /// The longest last.
     fn trials(&self, app: Application) -> Vec<Trial> {
         let pods = usize::from(match app {
             Application::Rust => self.pods,
@@ -57,12 +56,10 @@ impl Options {
             pods,
             start_seconds,
         };
-        let mut trials: Vec<_> = (self.starts.iter())
+        (self.starts.iter())
             .flat_map(|start| ways.iter().map(|way| trial(*way, *start)))
             .filter(|trial| self.ways.is_some() || is_standard(trial))
-            .collect();
-        trials.sort_by_key(|trial| (trial.start_seconds, std::cmp::Reverse(trial.way)));
-        trials
+            .collect()
     }
 }
 
@@ -77,14 +74,17 @@ fn is_standard(trial: &Trial) -> bool {
 
 fn main() -> anyhow::Result<()> {
     let options = Options::parse();
-    let mut rows = vec![];
-    // One application after the other, since each start of a JVM takes a core for seconds.
-    for app in &options.apps {
-        let (idle, busy) = (options.trials(*app).into_iter())
-            .partition(|trial| trial.start_seconds >= IDLE_START_SECONDS);
-        rows.extend(run_side_by_side(busy, 1));
-        rows.extend(run_side_by_side(idle, options.lanes));
-    }
+    let mut trials: Vec<_> = options
+        .apps
+        .iter()
+        .flat_map(|app| options.trials(*app))
+        .collect();
+    // The longest last.
+    trials.sort_by_key(|trial| (trial.start_seconds, std::cmp::Reverse(trial.way)));
+    let (idle, busy) =
+        (trials.into_iter()).partition(|trial| trial.start_seconds >= IDLE_START_SECONDS);
+    let mut rows = run_side_by_side(busy, 1);
+    rows.extend(run_side_by_side(idle, options.lanes));
     table::publish(rows)?;
 
     if options.ways.is_none() && options.apps.contains(&Application::Rust) {

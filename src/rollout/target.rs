@@ -23,19 +23,23 @@ pub fn target(
     helper_image: Option<&str>,
 ) -> Result<Target, SpecError> {
     group.validate()?;
+    let last_good = view.set.and_then(|set| set.last_good.as_ref());
     // A release keeps the helper image that it began with, so an operator upgrade restarts no pod.
     let image_for = |digest: &str| {
         let in_use = view
             .set
             .filter(|set| set.release == digest)
             .and_then(|set| set.helper_image.as_deref());
-        in_use.or(helper_image).map(String::from)
+        let returning = last_good
+            .filter(|good| good.digest == digest)
+            .and_then(Release::helper_image);
+        in_use.or(returning).or(helper_image).map(String::from)
     };
     let identity = Identity::of(group);
     let build = |balance| Release::build(&identity, view.spec, balance, image_for);
     let foreign_assignor = foreign_assignor(view);
     let wanted = Balance::of(&view.spec.client);
-    let last_good = view.set.and_then(|set| set.last_good.as_ref());
+
     let release = match (&foreign_assignor, last_good) {
         (Some(theirs), _) => build(wanted.beside(theirs, view.spec.client.profile()))?,
         (None, Some(good)) if !wanted.can_join(&good.balance, view.spec.client.profile()) => {
@@ -124,4 +128,43 @@ pub fn foreign_assignor(view: &View) -> Option<String> {
     let needed =
         !view.witness.roster.foreign.is_empty() && !group.consumer_protocol && !is_ours_too;
     (needed && Balance::is_built_in(&group.assignor)).then(|| group.assignor.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{group_with, identity};
+    use crate::view::{SetView, Witness};
+
+    #[test]
+    fn a_spec_that_is_reverted_after_an_operator_upgrade_gets_its_old_pods_back() {
+        let group = group_with(json!({"client": {"profile": "Jvm"}}));
+        let balance = Balance::of(&group.spec.client);
+        let good =
+            Release::build(&identity(), &group.spec, balance, |_| Some("old".into())).unwrap();
+        let set = SetView {
+            replicas: 1,
+            release: "another".into(),
+            revision: None,
+            restarted_at: None,
+            hands_off: true,
+            helper_image: Some("new".into()),
+            claims: None,
+            last_good: Some(good.clone()),
+        };
+        let view = View {
+            now: Timestamp::UNIX_EPOCH,
+            spec: &group.spec,
+            status: &Default::default(),
+            set: Some(&set),
+            guest: None,
+            pods: &[],
+            witness: &Witness::new(Timestamp::UNIX_EPOCH),
+        };
+
+        assert_eq!(target(&group, &view, Some("new")).unwrap().release, good);
+    }
 }

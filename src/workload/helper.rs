@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::keys;
+use super::{Release, keys};
 use crate::api::PodTemplate;
 
 /// The user of the operator's image.
@@ -10,6 +10,14 @@ const USER: u32 = 65532;
 
 pub fn is_helper(container: &str) -> bool {
     [keys::RACK_CONTAINER, keys::AGENT_CONTAINER].contains(&container)
+}
+
+impl Release {
+    pub fn helper_image(&self) -> Option<&str> {
+        let containers = self.template.spec.other.get("initContainers")?.as_array()?;
+        let ours = |it: &&Value| it["name"].as_str().is_some_and(is_helper);
+        containers.iter().find(ours)?["image"].as_str()
+    }
 }
 
 /// Adds a container that meets the restricted Pod Security Standard, with a volume of its name.
