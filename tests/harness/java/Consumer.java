@@ -1,5 +1,4 @@
-// CHECKSTYLE.SUPPRESS: PackageName
-package e2e;
+package e2e; // CHECKSTYLE.SUPPRESS: PackageName
 
 import java.time.Duration;
 import java.util.Collection;
