@@ -177,9 +177,9 @@ impl<'a> View<'a> {
                         Some(Door::Refused | Door::Silent)
                     )
                 };
-                let may_read = |it| !hand_off.is_warming() || self.joined_at(it).is_some();
-                (hand_off.pods())
-                    .any(|other| other.uid != pod.uid && is_shut(other) && may_read(other))
+                let has_restarted = hand_off.is_warming() && !hand_off.predecessor_reads();
+                !has_restarted
+                    && (hand_off.pods()).any(|other| other.uid != pod.uid && is_shut(other))
             }),
             None => false,
         };

@@ -218,6 +218,21 @@ fn a_stand_in_that_never_comes_up_does_not_hold_up_the_pod_after_an_evicted_one(
     assert_settled(&world, &["good:1"]);
 }
 
+#[test]
+fn a_new_spec_lets_a_waiting_pod_take_over_before_it_gets_another_stand_in() {
+    let mut world = World::new(spec(1, "good:1"));
+    world.network = Network::Drops;
+    world.deploy("good:2");
+    world.run(9);
+    assert!(world.pods[&Slot::StandIn(0)].member.is_some());
+
+    world.deploy("good:3");
+    world.run(60);
+
+    assert_settled(&world, &["good:3"]);
+    assert!(world.longest_down <= 3, "{} ticks", world.longest_down);
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Mishap {
     Kill,

@@ -8,6 +8,7 @@ use crate::plan::Notice;
 use crate::rollout::census::is_current;
 use crate::rollout::{drain, hand_off, relief, strategy, waves};
 use crate::view::{HandOff, PodView};
+use crate::workload::Slot;
 
 /// Once the release is proven. Stand-ins do not restart, so nothing else would slow a crash loop.
 const MOST_CRASHES: usize = 3;
@@ -102,7 +103,9 @@ impl<'a> Machine<'a, '_> {
         }
         let (view, release) = (self.view, &self.situation.target.release);
         let mut pods = waves::next(view, self.census, usize::MAX);
-        pods.retain(|pod| self.is_relievable(pod) && view.hand_off_of(pod).is_none());
+        pods.retain(|pod| {
+            self.is_relievable(pod) && view.hand_off_of(pod).is_none() && !self.is_taking_over(pod)
+        });
         pods.sort_by_key(|pod| !drain::is_draining(view, pod));
         let first = pods.into_iter().take(count);
         (self.outcome.steps).extend(first.filter_map(|pod| hand_off::begin(view, release, pod)));
@@ -117,6 +120,18 @@ impl<'a> Machine<'a, '_> {
         let is_in_hand = (self.view.hand_off_of(pod))
             .is_some_and(|it| it.is_warming() || self.is_of_release(it.stand_in));
         self.view.is_warm(pod) || is_in_hand
+    }
+
+    /// Whether the pod has yet to follow its last stand-in. A new cue would keep it waiting.
+    fn is_taking_over(&self, pod: &PodView) -> bool {
+        let witness = self.view.witness;
+        let is_pending = |ordinal| {
+            witness.backstage.cues.contains_key(&ordinal)
+                || [pod.slot, Slot::StandIn(ordinal)]
+                    .into_iter()
+                    .any(|slot| witness.roster.in_slot(slot).next().is_some())
+        };
+        self.view.joined_at(pod).is_none() && pod.ordinal().is_some_and(is_pending)
     }
 
     fn is_of_release(&self, pod: &PodView) -> bool {
