@@ -298,6 +298,8 @@ spec:
             - --log-format=json
             - --lease=evenkeel
             - --helper-image=$(HELPER_IMAGE)
+            - --max-groups=5000
+            - --max-partitions=100000
           env:
             - name: RUST_LOG
               value: "info"
@@ -316,7 +318,7 @@ spec:
             timeoutSeconds: 2
           resources:
             limits:
-              memory: 256Mi
+              memory: 1Gi
             requests:
               cpu: 20m
               memory: 64Mi

@@ -26,8 +26,8 @@ kubectl delete -f crds/
 
 scripts/testbed.sh up
 run_tests timed::
-run_tests --skip timed:: --skip confinement:: --skip installation:: --skip interruption:: --skip leadership:: --skip chaos::
+run_tests --skip timed:: --skip confinement:: --skip installation:: --skip interruption:: --skip leadership:: --skip limits:: --skip chaos::
 run_tests confinement::
 run_tests installation::
-run_tests interruption:: leadership:: chaos:: --skip chaos::after_faults
+run_tests interruption:: leadership:: limits:: chaos:: --skip chaos::after_faults
 run_tests chaos::after_faults

@@ -44,9 +44,14 @@ log:
   # As in RUST_LOG.
   filter: info
 
+# Beyond these a group is refused. The memory limit below is sized for them: see docs/limits.md.
+limits:
+  groups: 5000
+  partitions: 100000
+
 resources:
   requests: {cpu: 20m, memory: 64Mi}
-  limits: {memory: 256Mi}
+  limits: {memory: 1Gi}
 
 # These two meet the restricted Pod Security Standard.
 podSecurityContext:

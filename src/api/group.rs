@@ -14,6 +14,8 @@ use super::{
     VolumeClaimTemplate,
 };
 
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// A Kafka consumer group, and the pods that are its members.
 #[derive(CustomResource, Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[kube(
@@ -161,9 +163,7 @@ impl ConsumerGroup {
     /// could not be read, so a 1 counts only if the applied manifest has it.
     pub fn replicas_are_stated(&self) -> bool {
         let client_side = || {
-            let applied = self
-                .annotations()
-                .get("kubectl.kubernetes.io/last-applied-configuration")?;
+            let applied = self.annotations().get(LAST_APPLIED)?;
             serde_json::from_str::<Value>(applied)
                 .ok()?
                 .pointer("/spec/replicas")
@@ -179,5 +179,53 @@ impl ConsumerGroup {
                     .is_some_and(|fields| owns(&fields.0))
         });
         self.spec.replicas != default_replicas() || server_side || client_side().is_some()
+    }
+
+    /// Drops the managed fields and kubectl's copy of the manifest, which outweigh all else, and
+    /// keeps only what they say of `replicas`.
+    pub fn shed_bookkeeping(&mut self) {
+        let are_stated = self.replicas_are_stated();
+        self.metadata.managed_fields = None;
+        let annotations = self.annotations_mut();
+        annotations.remove(LAST_APPLIED);
+        if are_stated {
+            annotations.insert(LAST_APPLIED.into(), r#"{"spec":{"replicas":1}}"#.into());
+        }
+        self.metadata
+            .annotations
+            .take_if(|annotations| annotations.is_empty());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::group_with;
+
+    #[test]
+    fn shedding_keeps_whether_a_count_of_one_was_stated() {
+        let by_apply =
+            |spec| json!({"managedFields": [{"operation": "Apply", "fieldsV1": {"f:spec": spec}}]});
+        let by_kubectl =
+            |spec: Value| json!({"annotations": {LAST_APPLIED: json!({"spec": spec}).to_string()}});
+        for (metadata, are_stated) in [
+            (by_apply(json!({"f:replicas": {}})), true),
+            (by_apply(json!({"f:groupId": {}})), false),
+            (
+                by_kubectl(json!({"groupId": "orders", "replicas": 1})),
+                true,
+            ),
+            (by_kubectl(json!({"groupId": "orders"})), false),
+        ] {
+            let mut group = group_with(json!({}));
+            group.metadata = serde_json::from_value(metadata).unwrap();
+
+            group.shed_bookkeeping();
+
+            assert_eq!(group.replicas_are_stated(), are_stated);
+            assert!(!json!(group.metadata).to_string().contains("groupId"));
+        }
     }
 }

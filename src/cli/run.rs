@@ -1,6 +1,7 @@
 //! `evenkeel run`.
 
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use tokio::time::timeout;
 
 use crate::api::ConsumerGroup;
 use crate::controller::{self, ConnectionPolicy, Context, Election, Tenure};
+use crate::kafka::Allowance;
 use crate::telemetry::{self, LogFormat, Telemetry};
 
 #[derive(clap::Args)]
@@ -26,6 +28,12 @@ pub struct Args {
     /// Export series for each partition of every group
     #[arg(long)]
     partition_metrics: bool,
+    /// The most ConsumerGroups to serve. Newer ones are refused
+    #[arg(long, default_value = "5000")]
+    max_groups: NonZeroUsize,
+    /// The most partitions to follow, for all groups together
+    #[arg(long, default_value = "100000")]
+    max_partitions: NonZeroUsize,
     /// The form of the log, which RUST_LOG filters
     #[arg(long, value_enum, default_value = "json")]
     log_format: LogFormat,
@@ -83,6 +91,9 @@ async fn operate(args: Args) -> anyhow::Result<()> {
         clusters: Default::default(),
         telemetry: telemetry.clone(),
         helper_image: args.helper_image,
+        rotas: Default::default(),
+        max_groups: args.max_groups.get(),
+        partitions: Arc::new(Allowance::new(args.max_partitions.get())),
     });
     let control = async {
         require_crd(&context.client, args.namespace.first()).await?;

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Debug;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures::StreamExt;
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-use k8s_openapi::api::core::v1::{ConfigMap, Pod, Service};
+use k8s_openapi::api::core::v1::{ConfigMap, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::core::{DeserializeGuard, NamespaceResourceScope};
 use kube::runtime::WatchStreamExt;
@@ -20,6 +21,8 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use super::Error;
+use super::child::{Child, ChildKind};
+use super::lookout::Lookout;
 use crate::api::ConsumerGroup;
 use crate::view::PodView;
 use crate::workload::keys;
@@ -28,7 +31,11 @@ use crate::workload::keys;
 pub type Key = (String, String);
 /// A malformed object keeps its metadata and cannot break the watch.
 pub type Guarded = DeserializeGuard<ConsumerGroup>;
-pub type Shelves<T> = BTreeMap<Key, BTreeMap<String, Arc<T>>>;
+/// Each object with its generation, by name.
+type Shelves<T> = BTreeMap<Key, BTreeMap<String, (Option<i64>, Arc<T>)>>;
+
+/// A page is held whole, with all that is then dropped of its objects.
+pub const PAGE_SIZE: u32 = 50;
 
 pub trait Watched:
     Resource<DynamicType = (), Scope = NamespaceResourceScope>
@@ -56,6 +63,7 @@ pub struct Index<T> {
     shelves: RwLock<Shelves<T>>,
     /// The newest resource version seen. `None` until the first list is complete.
     version: watch::Sender<Option<u64>>,
+    edition: AtomicU64,
 }
 
 impl<T> Default for Index<T> {
@@ -63,6 +71,7 @@ impl<T> Default for Index<T> {
         Self {
             shelves: RwLock::default(),
             version: watch::Sender::new(None),
+            edition: AtomicU64::default(),
         }
     }
 }
@@ -72,23 +81,39 @@ impl<T> Index<T> {
         self.shelves
             .read()
             .get(key)
-            .map(|shelf| shelf.values().cloned().collect())
+            .map(|shelf| shelf.values().map(|(_, object)| object.clone()).collect())
             .unwrap_or_default()
     }
 
     pub fn in_namespace(&self, namespace: &str, wanted: impl Fn(&T) -> bool) -> Vec<Arc<T>> {
         let shelves = self.shelves.read();
         shelves
-            .range(namespace_key(namespace)..)
+            .range((namespace.to_owned(), String::new())..)
             .take_while(|(key, _)| key.0 == namespace)
             .flat_map(|(_, shelf)| shelf.values())
-            .filter(|object| wanted(object))
-            .cloned()
+            .filter(|(_, object)| wanted(object))
+            .map(|(_, object)| object.clone())
             .collect()
     }
 
+    pub fn everything(&self) -> Vec<Arc<T>> {
+        let shelves = self.shelves.read();
+        let objects = shelves.values().flat_map(BTreeMap::values);
+        objects.map(|(_, object)| object.clone()).collect()
+    }
+
+    /// How many groups have an object here.
+    pub fn keys(&self) -> usize {
+        self.shelves.read().len()
+    }
+
+    /// Grows whenever an object comes, goes or has its spec changed.
+    pub fn edition(&self) -> u64 {
+        self.edition.load(Ordering::Acquire)
+    }
+
     pub fn get(&self, key: &Key, name: &str) -> Option<Arc<T>> {
-        self.shelves.read().get(key)?.get(name).cloned()
+        Some(self.shelves.read().get(key)?.get(name)?.1.clone())
     }
 
     pub async fn listed(&self) {
@@ -120,11 +145,13 @@ impl<T> Index<T> {
         keep: impl Fn(K) -> Option<T>,
         changed: &impl Fn(&Key),
     ) {
-        let mut events = watcher(api, config).default_backoff().boxed();
+        let mut events = watcher(api, config.page_size(PAGE_SIZE))
+            .default_backoff()
+            .boxed();
         let mut relisted = Shelves::new();
         let mut newest = 0;
         while let Some(event) = events.next().await {
-            let (mut object, exists, listing) = match event {
+            let (object, exists, listing) = match event {
                 Ok(Event::Apply(object)) => (object, true, false),
                 Ok(Event::Delete(object)) => (object, false, false),
                 Ok(Event::InitApply(object)) => (object, true, true),
@@ -141,6 +168,7 @@ impl<T> Index<T> {
                         )
                         .into_keys(),
                     );
+                    self.edition.fetch_add(1, Ordering::Release);
                     self.version.send_replace(Some(newest));
                     keys.iter().for_each(changed);
                     continue;
@@ -150,21 +178,22 @@ impl<T> Index<T> {
                     continue;
                 }
             };
-            // ConsumerGroups need theirs, to tell a stated `replicas` from the default.
-            object
-                .meta_mut()
-                .managed_fields
-                .take_if(|_| K::kind(&()) != ConsumerGroup::kind(&()));
             newest = newest.max(version_of(&object).unwrap_or(0));
             let (key, name) = (
                 (object.namespace().unwrap_or_default(), group_of(&object)),
                 object.name_any(),
             );
-            let kept = exists.then(|| keep(object)).flatten();
+            let generation = object.meta().generation;
+            let kept = exists
+                .then(|| keep(object))
+                .flatten()
+                .map(|it| (generation, Arc::new(it)));
             if listing {
                 file(&mut relisted, &key, name, kept);
             } else {
-                file(&mut self.shelves.write(), &key, name, kept);
+                if file(&mut self.shelves.write(), &key, name, kept) {
+                    self.edition.fetch_add(1, Ordering::Release);
+                }
                 self.version.send_replace(Some(newest));
                 changed(&key);
             }
@@ -172,110 +201,94 @@ impl<T> Index<T> {
     }
 }
 
-fn file<T>(shelves: &mut Shelves<T>, key: &Key, name: String, object: Option<T>) {
+/// Returns whether more has changed than an object's metadata and status.
+fn file<T>(
+    shelves: &mut Shelves<T>,
+    key: &Key,
+    name: String,
+    object: Option<(Option<i64>, Arc<T>)>,
+) -> bool {
     let shelf = shelves.entry(key.clone()).or_default();
-    match object {
-        Some(object) => shelf.insert(name, Arc::new(object)),
+    let generation = object.as_ref().map(|(generation, _)| *generation);
+    let before = match object {
+        Some(object) => shelf.insert(name, object),
         None => shelf.remove(&name),
     };
     if shelf.is_empty() {
         shelves.remove(key);
     }
+    before.map(|(generation, _)| generation) != generation
 }
 
 fn version_of(object: &impl Resource) -> Option<u64> {
     object.meta().resource_version.as_ref()?.parse().ok()
 }
 
-/// What one namespace, or the whole cluster, holds for us.
+pub fn api_in<K: Watched>(client: &Client, scope: Option<&str>) -> Api<K> {
+    scope.map_or_else(
+        || Api::all(client.clone()),
+        |namespace| Api::namespaced(client.clone(), namespace),
+    )
+}
+
+/// What one namespace, or the whole cluster, holds for us: ConsumerGroups, and objects with our label.
 #[derive(Default)]
 pub struct Cache {
     pub groups: Index<Guarded>,
-    pub sets: Index<StatefulSet>,
-    pub services: Index<Service>,
-    pub cues: Index<ConfigMap>,
+    pub sets: Index<Child<StatefulSet>>,
+    pub services: Index<Child<Service>>,
+    pub cues: Index<Child<ConfigMap>>,
+    pub budgets: Index<Child<PodDisruptionBudget>>,
     pub pods: Index<PodView>,
     /// Since when each cordoned node has been.
     pub cordoned: RwLock<HashMap<String, Timestamp>>,
-    /// Everybody's, since ours must yield to another. Filed under [`namespace_key`].
-    pub budgets: Index<PodDisruptionBudget>,
-    /// Likewise.
-    pub autoscalers: Index<Hpa>,
+    pub other_budgets: Lookout<PodDisruptionBudget>,
+    pub autoscalers: Lookout<HorizontalPodAutoscaler>,
 }
 
-pub struct Hpa {
-    pub name: String,
-    pub kind: String,
-    pub target: String,
-}
-
-impl Hpa {
-    fn of(hpa: HorizontalPodAutoscaler) -> Option<Self> {
-        let (name, target) = (hpa.name_any(), hpa.spec?.scale_target_ref);
-        Some(Self {
-            name,
-            kind: target.kind,
-            target: target.name,
-        })
-    }
-}
-
-pub fn namespace_key(namespace: &str) -> Key {
-    (namespace.to_owned(), String::new())
-}
-
-impl Cache {
-    pub async fn fill(&self, client: &Client, namespace: Option<&str>, changed: impl Fn(&Key)) {
-        fn api<K: Watched>(client: &Client, namespace: Option<&str>) -> Api<K> {
-            namespace.map_or_else(
-                || Api::all(client.clone()),
-                |namespace| Api::namespaced(client.clone(), namespace),
-            )
-        }
-        fn labelled(object: &impl Resource) -> String {
+impl<T> Index<T> {
+    async fn fill_with_labelled<K: Watched>(
+        &self,
+        api: Api<K>,
+        keep: impl Fn(&K) -> Option<T>,
+        changed: &impl Fn(&Key),
+    ) {
+        let ours = watcher::Config::default().labels(keys::GROUP);
+        let group_of = |object: &K| {
             object
                 .labels()
                 .get(keys::GROUP)
                 .cloned()
                 .unwrap_or_default()
+        };
+        self.fill(api, ours, group_of, |object| keep(&object), changed)
+            .await;
+    }
+}
+
+fn slim(mut group: Guarded) -> Option<Guarded> {
+    match &mut group.0 {
+        Ok(group) => group.shed_bookkeeping(),
+        Err(malformed) => malformed.metadata.managed_fields = None,
+    }
+    Some(group)
+}
+
+impl Cache {
+    pub async fn fill(&self, client: &Client, scope: Option<&str>, changed: impl Fn(&Key)) {
+        fn child<K: ChildKind>(object: &K) -> Option<Child<K>> {
+            Some(Child::of(object))
         }
-        let all = watcher::Config::default;
-        let ours = || all().labels(keys::GROUP);
+        let (all, changed) = (watcher::Config::default(), &changed);
         tokio::join!(
-            self.groups.fill(
-                api::<Guarded>(client, namespace),
-                all(),
-                Guarded::name_any,
-                Some,
-                &changed
-            ),
-            self.sets
-                .fill(api(client, namespace), ours(), labelled, Some, &changed),
-            self.services
-                .fill(api(client, namespace), ours(), labelled, Some, &changed),
-            self.cues
-                .fill(api(client, namespace), ours(), labelled, Some, &changed),
-            self.pods.fill(
-                api(client, namespace),
-                ours(),
-                labelled,
-                |pod: Pod| PodView::of(&pod),
-                &changed
-            ),
-            self.budgets.fill(
-                api(client, namespace),
-                all(),
-                |_| String::new(),
-                Some,
-                &changed
-            ),
-            self.autoscalers.fill(
-                api(client, namespace),
-                all(),
-                |_| String::new(),
-                Hpa::of,
-                &changed
-            ),
+            (self.groups).fill(api_in(client, scope), all, Guarded::name_any, slim, changed),
+            (self.sets).fill_with_labelled(api_in(client, scope), child, changed),
+            (self.services).fill_with_labelled(api_in(client, scope), child, changed),
+            (self.cues).fill_with_labelled(api_in(client, scope), child, changed),
+            (self.budgets).fill_with_labelled(api_in(client, scope), child, changed),
+            (self.pods).fill_with_labelled(api_in(client, scope), PodView::of, changed),
+            self.other_budgets.follow(client, scope, changed),
+            self.autoscalers.follow(client, scope, changed),
         );
     }
 
@@ -285,9 +298,8 @@ impl Cache {
             self.sets.listed(),
             self.services.listed(),
             self.cues.listed(),
-            self.pods.listed(),
             self.budgets.listed(),
-            self.autoscalers.listed()
+            self.pods.listed(),
         );
     }
 }

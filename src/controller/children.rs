@@ -1,5 +1,6 @@
 //! Keeps the StatefulSet, the Service and the PodDisruptionBudget as planned, writing only on a difference.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -7,27 +8,28 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{ConfigMap, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use kube::ResourceExt;
-use kube::core::{Selector, SelectorExt};
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Error;
-use super::cache::{Index, Watched, namespace_key};
+use super::cache::Index;
+use super::child::{Child, ChildKind, fingerprint};
+use super::lookout::{Pods, Post};
 use super::writer::{Writer, bounded};
 use crate::api::DisruptionBudget;
 use crate::plan::{Fault, Workload};
 use crate::rollout::Shelter;
+use crate::view::SetView;
 use crate::workload::hand_off::Cues;
-use crate::workload::{children, digest};
+use crate::workload::{children, keys};
 
 /// The children as they are.
 pub struct Live {
-    pub set: Option<Arc<StatefulSet>>,
-    service: Option<Arc<Service>>,
-    cues: Option<Arc<ConfigMap>>,
-    budget: Option<Arc<PodDisruptionBudget>>,
-    other_budgets: Vec<Arc<PodDisruptionBudget>>,
+    pub set: Option<Arc<Child<StatefulSet>>>,
+    service: Option<Arc<Child<Service>>>,
+    cues: Option<Arc<Child<ConfigMap>>>,
+    budget: Option<Arc<Child<PodDisruptionBudget>>>,
+    /// One that has our label and another owner, or none.
+    stray_budget: Option<String>,
 }
 
 impl Live {
@@ -38,17 +40,15 @@ impl Live {
         } = writer;
         let set = find(writer, &cache.sets, &identity.name).await?;
         let service = find(writer, &cache.services, &identity.service()).await?;
-        let budgets = cache.budgets.all(&namespace_key(&identity.namespace));
-        let (mut ours, other_budgets): (Vec<_>, _) = budgets
-            .into_iter()
-            .partition(|budget| identity.owns(&**budget));
+        let (mut ours, strays): (Vec<_>, Vec<_>) = (cache.budgets.all(&writer.key()).into_iter())
+            .partition(|budget| budget.belongs_to(identity));
         let intruder = (set
             .as_ref()
-            .filter(|set| !identity.owns(&***set))
+            .filter(|set| !set.belongs_to(identity))
             .map(|_| format!("StatefulSet {}", identity.name)))
         .or(service
             .as_ref()
-            .filter(|service| !identity.owns(&***service))
+            .filter(|service| !service.belongs_to(identity))
             .map(|_| format!("Service {}", identity.service())));
         Ok(match intruder {
             Some(object) => Err(Fault::new(
@@ -60,20 +60,27 @@ impl Live {
             None => Ok(Self {
                 set,
                 service,
-                cues: cache.cues.get(
-                    &(identity.namespace.clone(), identity.name.clone()),
-                    &identity.cues(),
-                ),
+                cues: cache.cues.get(&writer.key(), &identity.cues()),
                 budget: ours.pop(),
-                other_budgets,
+                stray_budget: strays.first().map(|budget| budget.name.clone()),
             }),
         })
     }
 
+    /// `verified` says that nobody has changed the StatefulSet since it was last compared with what we want.
+    pub fn set_view(&self, verified: bool) -> Option<SetView> {
+        let (view, last_good) = self.set.as_ref()?.detail.as_ref()?;
+        Some(SetView {
+            revision: view.revision.clone().filter(|_| verified),
+            last_good: last_good
+                .as_ref()
+                .and_then(|json| serde_json::from_str(json).ok()),
+            ..view.clone()
+        })
+    }
+
     pub fn cues(&self) -> Cues {
-        let data = self.cues.iter().flat_map(|map| map.data.iter().flatten());
-        data.filter_map(|(ordinal, cue)| Some((ordinal.parse().ok()?, cue.clone())))
-            .collect()
+        (self.cues.as_ref()).map_or_else(Cues::new, |map| map.detail.clone())
     }
 
     /// Deletes the children. The pods follow their StatefulSet.
@@ -83,67 +90,84 @@ impl Live {
         delete(writer, &writer.cache.cues, self.cues.as_deref()).await?;
         delete(writer, &writer.cache.budgets, self.budget.as_deref()).await
     }
-
-    /// Somebody else's budget that selects pods with these labels, or that has taken the name.
-    pub fn other_budget(&self, name: &str, labels: &BTreeMap<String, String>) -> Option<String> {
-        let selects = |budget: &PodDisruptionBudget| {
-            let selector = budget.spec.as_ref().and_then(|spec| spec.selector.clone());
-            selector
-                .and_then(|selector| Selector::try_from(selector).ok())
-                .is_some_and(|selector| selector.matches(labels))
-        };
-        self.other_budgets
-            .iter()
-            .find(|budget| selects(budget) || budget.name_any() == name)
-            .map(|budget| budget.name_any())
-    }
 }
 
-async fn delete<K: Watched>(
+async fn delete<K: ChildKind>(
     writer: &Writer,
-    index: &Index<K>,
-    object: Option<&K>,
+    index: &Index<Child<K>>,
+    child: Option<&Child<K>>,
 ) -> Result<(), Error> {
-    let Some(object) = object.filter(|object| object.meta().deletion_timestamp.is_none()) else {
-        return Ok(());
-    };
-    writer
-        .delete::<K, K>(
-            &K::kind(&()),
-            index,
-            &object.name_any(),
-            &object.uid().unwrap_or_default(),
-        )
-        .await
+    match child.filter(|child| !child.is_deleted) {
+        Some(Child { name, uid, .. }) => {
+            writer.delete::<K, _>(&K::kind(&()), index, name, uid).await
+        }
+        None => Ok(()),
+    }
 }
 
 /// The cache holds only objects with our label, so a miss has to be checked.
-async fn find<K: Watched>(
+async fn find<K: ChildKind>(
     writer: &Writer,
-    index: &Index<K>,
+    index: &Index<Child<K>>,
     name: &str,
-) -> Result<Option<Arc<K>>, Error> {
-    match index.get(
-        &(
-            writer.identity.namespace.clone(),
-            writer.identity.name.clone(),
-        ),
-        name,
-    ) {
-        Some(object) => Ok(Some(object)),
-        None => Ok(bounded(writer.api().get_opt(name)).await?.map(Arc::new)),
+) -> Result<Option<Arc<Child<K>>>, Error> {
+    if let Some(child) = index.get(&writer.key(), name) {
+        return Ok(Some(child));
     }
+    let object = bounded(writer.api::<K>().get_opt(name)).await?;
+    Ok(object.map(|object| Arc::new(Child::of(&object))))
 }
 
-/// For each kind, the digests of what was wanted and of the live object when the two last agreed.
-/// The API server respells some values, such as quantities, so comparing alone is not enough.
+/// All that the children are made from.
+#[derive(PartialEq)]
+struct Order {
+    release: String,
+    last_good: Option<String>,
+    replicas: u32,
+    budget: Option<DisruptionBudget>,
+    shelter: Shelter,
+}
+
+/// What was wanted of a child and what it was, when the two last agreed. The API server respells
+/// some values, such as quantities, so comparing alone is not enough.
+struct Agreement {
+    wanted: String,
+    fingerprint: String,
+}
+
 #[derive(Default)]
-pub struct Children(HashMap<String, (String, String)>);
+pub struct Children {
+    /// By kind.
+    agreements: HashMap<Cow<'static, str>, Agreement>,
+    /// The last one that was carried out in full.
+    order: Option<Order>,
+    other_budgets: Option<Arc<Post<PodDisruptionBudget>>>,
+}
 
 impl Children {
     pub fn has_verified(&self, live: &Live) -> bool {
-        let agreed = self.0.get("StatefulSet").zip(live.set.as_deref());
-        agreed.is_some_and(|((_, digest), set)| *digest == fingerprint(set))
+        self.is_unchanged(live.set.as_deref())
+    }
+
+    fn is_unchanged<K: ChildKind>(&self, live: Option<&Child<K>>) -> bool {
+        let pair = self.agreements.get(&K::kind(&())).zip(live);
+        pair.is_some_and(|(agreed, live)| agreed.fingerprint == live.fingerprint)
+    }
+
+    /// Somebody else's budget that selects pods with these labels, or that has taken the name.
+    pub async fn other_budget(
+        &mut self,
+        writer: &Writer,
+        live: &Live,
+        labels: &BTreeMap<String, String>,
+    ) -> Result<Option<String>, Error> {
+        let pods = Pods {
+            group: writer.identity.clone(),
+            labels: labels.clone(),
+        };
+        let lookout = &writer.cache.other_budgets;
+        let found = (lookout.find(&mut self.other_budgets, &writer.key(), pods)).await?;
+        Ok(found.or(live.stray_budget.clone()))
     }
 
     /// `budget` is `None` if there is to be none.
@@ -154,6 +178,36 @@ impl Children {
         workload: &Workload,
         budget: Option<&DisruptionBudget>,
         shelter: &Shelter,
+    ) -> Result<(), Error> {
+        let order = Order {
+            release: workload.release.digest.clone(),
+            last_good: workload.last_good.as_ref().map(|good| good.digest.clone()),
+            replicas: workload.replicas,
+            budget: budget.cloned(),
+            shelter: shelter.clone(),
+        };
+        let is_done = self.order.take().as_ref() == Some(&order)
+            && self.is_unchanged(live.set.as_deref())
+            && self.is_unchanged(live.service.as_deref())
+            && match budget {
+                Some(_) => self.is_unchanged(live.budget.as_deref()),
+                None => live.budget.is_none(),
+            };
+        if !is_done {
+            self.carry_out(writer, live, workload, &order).await?;
+        }
+        self.order = Some(order);
+        Ok(())
+    }
+
+    async fn carry_out(
+        &mut self,
+        writer: &Writer,
+        live: &Live,
+        workload: &Workload,
+        Order {
+            budget, shelter, ..
+        }: &Order,
     ) -> Result<(), Error> {
         let Writer {
             cache, identity, ..
@@ -191,37 +245,40 @@ impl Children {
         }
     }
 
-    async fn ensure<K: Watched + Serialize>(
+    async fn ensure<K: ChildKind>(
         &mut self,
         writer: &Writer,
-        index: &Index<K>,
-        live: Option<&K>,
-        wanted: &Value,
+        index: &Index<Child<K>>,
+        live: Option<&Child<K>>,
+        object: &Value,
     ) -> Result<(), Error> {
-        let (kind, wanted_digest) = (K::kind(&()).into_owned(), digest(wanted));
-        let live_digest = match live {
-            Some(live) if live.meta().deletion_timestamp.is_some() => return Ok(()),
-            Some(live)
-                if self.0.get(&kind) == Some(&(wanted_digest.clone(), fingerprint(live))) =>
-            {
-                return Ok(());
+        let kind = K::kind(&());
+        let wanted = object["metadata"]["annotations"][keys::APPLIED].as_str();
+        let is_same_wish = self.agreements.get(&kind).map(|it| it.wanted.as_str()) == wanted;
+        let as_wanted = match live {
+            Some(live) if live.is_deleted => return Ok(()),
+            Some(_) if is_same_wish && self.is_unchanged(live) => return Ok(()),
+            // It may be as we want it, which the cache keeps too little to tell.
+            Some(live) if live.applied.as_deref() == wanted => {
+                let whole = bounded(writer.api::<K>().get_opt(&live.name)).await?;
+                whole.filter(|whole| contains(&json!(whole), object))
             }
-            Some(live) if contains(&json!(live), wanted) => fingerprint(live),
-            _ => fingerprint(&writer.apply::<K, K>(&kind, index, wanted).await?),
+            _ => None,
         };
-        self.0.insert(kind, (wanted_digest, live_digest));
+        let fingerprint = match as_wanted {
+            Some(whole) => fingerprint(&whole),
+            None => fingerprint(&writer.apply::<K, _>(&kind, index, object).await?),
+        };
+        let wanted = wanted.unwrap_or_default().to_owned();
+        self.agreements.insert(
+            kind,
+            Agreement {
+                wanted,
+                fingerprint,
+            },
+        );
         Ok(())
     }
-}
-
-fn fingerprint<K: Watched + Serialize>(object: &K) -> String {
-    digest(&(
-        object.uid(),
-        object.labels(),
-        object.annotations(),
-        object.owner_references(),
-        &json!(object)["spec"],
-    ))
 }
 
 /// Whether `live` has all that `wanted` has. Defaults, and what others have added, do not matter.

@@ -1,8 +1,11 @@
 //! Feeds readings to the lag history, the autoscaler and the diagnosis, and decides when their
 //! figures are worth a write.
 
+use std::time::Instant;
+
 use jiff::{SignedDuration, Timestamp};
 
+use super::rota::{Rotas, Turn};
 use crate::api::{ConsumerGroup, ConsumerGroupStatus, OffsetReset};
 use crate::diagnosis::{Diagnosis, Report, Sample};
 use crate::lag::{History, POLL_INTERVAL};
@@ -23,6 +26,8 @@ pub struct Figures {
     diagnosis: Diagnosis,
     recorded: Option<Timestamp>,
     written: Timestamp,
+    turn: Turn,
+    turn_when_behind: Turn,
     /// A watched group's proposal, with its time and the count that it was made for.
     suggestion: Option<(Timestamp, u32, Proposal)>,
 }
@@ -36,6 +41,8 @@ impl Figures {
             diagnosis: Diagnosis::restore(status, now),
             recorded: None,
             written: now,
+            turn: Turn::default(),
+            turn_when_behind: Turn::default(),
             suggestion: None,
         }
     }
@@ -126,7 +133,7 @@ impl Figures {
     }
 
     /// Completes the plan's status, and says whether to write it. Figures alone are written only now and then.
-    pub fn complete(&mut self, plan: &mut Plan, view: &View) -> bool {
+    pub fn complete(&mut self, plan: &mut Plan, view: &View, rotas: &Rotas) -> bool {
         let (status, before) = (&mut plan.status, view.status);
         self.report().write_to(status);
         if status.last_scaling.as_ref() != status.recent_scaling.first() {
@@ -144,9 +151,17 @@ impl Figures {
 
         let behind = status.delay_seconds.max(before.delay_seconds).unwrap_or(0) as i64 * 3
             > view.spec.target_delay.0.as_secs();
-        let stale = view.since(self.written) >= if behind { REFRESH_WHEN_BEHIND } else { REFRESH };
-        let write =
-            status != before && (stale || without_figures(status) != without_figures(before));
+        let (refresh, turn, rota) = match behind {
+            true => (
+                REFRESH_WHEN_BEHIND,
+                &mut self.turn_when_behind,
+                &rotas.figures_when_behind,
+            ),
+            false => (REFRESH, &mut self.turn, &rotas.figures),
+        };
+        let write = status != before
+            && (without_figures(status) != without_figures(before)
+                || (view.since(self.written) >= refresh && turn.has_come(rota, Instant::now())));
         if write {
             self.written = view.now;
         }

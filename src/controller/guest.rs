@@ -1,34 +1,48 @@
 //! Reads and scales the workload that `scaleTargetRef` names.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
 use kube::{Api, ResourceExt};
 use serde_json::json;
 
 use super::Error;
-use super::cache::namespace_key;
+use super::cache::Guarded;
+use super::lookout::Post;
+use super::rota::Turn;
 use super::writer::{Writer, bounded};
 use crate::api::{ConsumerGroup, ScaleTarget, TargetKind};
 use crate::lag::Membership;
 use crate::plan::Fault;
 use crate::view::{Guest, GuestPod};
-use crate::workload::digest;
 
-/// Watching others' workloads would mean caching every pod in the cluster, so they are polled: at
-/// this pace, and whenever the group's members change.
+/// Watching others' workloads would mean caching every pod in the cluster, so they are polled:
+/// whenever the group's members change, and otherwise at this pace, as far as the rota allows.
 const LOOK_LASTS: SignedDuration = SignedDuration::from_secs(10);
 
 struct Look {
     target: ScaleTarget,
     at: Timestamp,
-    members: String,
-    member_count: usize,
+    /// Their ids, sorted.
+    members: Vec<String>,
     guest: Result<Guest, Fault>,
 }
 
+/// A generation of the group, and an edition of the cache.
+type AsOf = (Option<i64>, u64);
+
 #[derive(Default)]
-pub struct Guests(Option<Look>);
+pub struct Guests {
+    last: Option<Look>,
+    turn: Turn,
+    autoscalers: Option<Arc<Post<HorizontalPodAutoscaler>>>,
+    /// Another ConsumerGroup with the same target.
+    rival_group: Option<(AsOf, Option<String>)>,
+}
 
 impl Guests {
     pub async fn read(
@@ -44,11 +58,14 @@ impl Guests {
             .map(|member| &member.id)
             .collect();
         ids.sort();
-        let members = digest(&ids);
-        let last = self.0.as_ref().filter(|look| look.target == *target);
-        if let Some(look) =
-            last.filter(|look| look.members == members && now.duration_since(look.at) < LOOK_LASTS)
-        {
+        let last = self.last.as_ref().filter(|look| look.target == *target);
+        let rota = &writer.context.rotas.looks;
+        let will_do = |look: &&Look| {
+            look.members.iter().eq(ids.iter().copied())
+                && (now.duration_since(look.at) < LOOK_LASTS
+                    || !self.turn.has_come(rota, Instant::now()))
+        };
+        if let Some(look) = last.filter(will_do) {
             return Ok(look.guest.clone());
         }
         let mut guest = look(writer, target).await?;
@@ -56,7 +73,7 @@ impl Guests {
             Ok(guest),
             Some(Look {
                 guest: Ok(before),
-                member_count,
+                members,
                 ..
             }),
         ) = (&mut guest, last)
@@ -68,17 +85,16 @@ impl Guests {
                 .map(|pod| now.duration_since(pod.created))
                 .filter(|age| *age < SignedDuration::from_mins(5));
             let joined =
-                *member_count > 0 || before.replicas != guest.replicas || before.pods.is_empty();
+                !members.is_empty() || before.replicas != guest.replicas || before.pods.is_empty();
             let measured = age
-                .filter(|_| joined && ids.len() > *member_count)
+                .filter(|_| joined && ids.len() > members.len())
                 .and_then(|age| age.as_secs().max(1).try_into().ok());
             guest.start_seconds = measured.or(before.start_seconds);
         }
-        self.0 = Some(Look {
+        self.last = Some(Look {
             target: target.clone(),
             at: now,
-            members,
-            member_count: ids.len(),
+            members: ids.into_iter().cloned().collect(),
             guest: guest.clone(),
         });
         Ok(guest)
@@ -99,11 +115,42 @@ impl Guests {
         writer.note("scale");
         if let Some(Look {
             guest: Ok(guest), ..
-        }) = &mut self.0
+        }) = &mut self.last
         {
             guest.replicas = replicas;
         }
         Ok(())
+    }
+
+    /// Whoever else sets the target's count. Two would undo each other's work for ever.
+    pub async fn rival(
+        &mut self,
+        writer: &Writer,
+        group: &ConsumerGroup,
+        target: &ScaleTarget,
+    ) -> Result<Option<Fault>, Error> {
+        let holding_off = |reason, kind: &str, name: &str| {
+            let message = format!(
+                "spec.scaleTargetRef: {kind} {name} also scales {target}; holding off until it is gone"
+            );
+            Fault::new(reason, message)
+        };
+        let (cache, key) = (&writer.cache, writer.key());
+        let autoscaler = (cache.autoscalers).find(&mut self.autoscalers, &key, target.clone());
+        if let Some(name) = autoscaler.await? {
+            return Ok(Some(holding_off(
+                "HpaExists",
+                "HorizontalPodAutoscaler",
+                &name,
+            )));
+        }
+        let as_of = (group.metadata.generation, cache.groups.edition());
+        self.rival_group.take_if(|(then, _)| *then != as_of);
+        let search = || (as_of, rival_group(writer, group, target));
+        let (_, name) = self.rival_group.get_or_insert_with(search);
+        Ok(name
+            .as_ref()
+            .map(|name| holding_off("TargetTaken", "ConsumerGroup", name)))
     }
 }
 
@@ -160,29 +207,7 @@ async fn look(writer: &Writer, target: &ScaleTarget) -> Result<Result<Guest, Fau
     }))
 }
 
-/// Whoever else sets the target's count. Two would undo each other's work for ever.
-pub fn rival(writer: &Writer, group: &ConsumerGroup, target: &ScaleTarget) -> Option<Fault> {
-    let Writer {
-        cache, identity, ..
-    } = writer;
-    let holding_off = |reason, rival: String| {
-        Fault::new(
-            reason,
-            format!(
-                "spec.scaleTargetRef: {rival} also scales {target}; holding off until it is gone"
-            ),
-        )
-    };
-    let autoscalers = cache.autoscalers.all(&namespace_key(&identity.namespace));
-    if let Some(hpa) = autoscalers
-        .iter()
-        .find(|hpa| hpa.kind == format!("{:?}", target.kind) && hpa.target == target.name)
-    {
-        return Some(holding_off(
-            "HpaExists",
-            format!("HorizontalPodAutoscaler {}", hpa.name),
-        ));
-    }
+fn rival_group(writer: &Writer, group: &ConsumerGroup, target: &ScaleTarget) -> Option<String> {
     let seniority = |group: &ConsumerGroup| (group.creation_timestamp(), group.name_any());
     let has_target = |other: &ConsumerGroup| match &other.spec.scale_target_ref {
         Some(theirs) => {
@@ -195,14 +220,10 @@ pub fn rival(writer: &Writer, group: &ConsumerGroup, target: &ScaleTarget) -> Op
                 && other.metadata.name.as_ref() == Some(&target.name)
         }
     };
-    let other = cache
-        .groups
-        .in_namespace(&identity.namespace, |other| {
-            other.0.as_ref().is_ok_and(has_target)
-        })
+    let is_rival = |other: &Guarded| other.0.as_ref().is_ok_and(has_target);
+    let groups = &writer.cache.groups;
+    let other = groups
+        .in_namespace(&writer.identity.namespace, is_rival)
         .pop()?;
-    Some(holding_off(
-        "TargetTaken",
-        format!("ConsumerGroup {}", other.name_any()),
-    ))
+    Some(other.name_any())
 }

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use super::lookups::{Held, Reader};
 use super::{Context, access};
 use crate::api::{ConsumerGroup, ConsumerGroupSpec, Interval, Protocol};
-use crate::kafka::{Access, Cluster, Observer, Subscription};
+use crate::kafka::{Access, Cluster, Observer, Share, Subscription};
 use crate::lag::KafkaError;
 use crate::plan::Fault;
 
@@ -55,6 +55,7 @@ impl Link {
         link: &mut Option<Self>,
         context: &Context,
         group: &ConsumerGroup,
+        share: &Arc<Share>,
         wake: &Arc<Notify>,
     ) -> Result<bool, Fault> {
         let (spec, namespace) = (&group.spec, group.namespace().unwrap_or_default());
@@ -86,6 +87,7 @@ impl Link {
                 cluster.clone(),
                 subscription,
                 learned.collect(),
+                share.clone(),
                 wake.clone(),
             ),
             cluster,

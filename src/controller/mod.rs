@@ -2,6 +2,7 @@
 
 mod access;
 mod cache;
+mod child;
 mod children;
 mod cordons;
 mod doors;
@@ -11,9 +12,13 @@ mod guest;
 mod hand_off;
 mod keeper;
 mod link;
+mod lookout;
 mod lookups;
+mod roll;
+mod rota;
 mod steps;
 mod supervisor;
+mod targets;
 mod tenure;
 mod vetting;
 mod worker;
@@ -24,10 +29,11 @@ use std::sync::Arc;
 pub use access::ConnectionPolicy;
 pub use election::Election;
 pub use lookups::Lookups;
+pub use rota::Rotas;
 pub use supervisor::run;
 pub use tenure::Tenure;
 
-use crate::kafka::Clusters;
+use crate::kafka::{Allowance, Clusters};
 use crate::telemetry::Telemetry;
 
 /// What all workers share.
@@ -38,6 +44,9 @@ pub struct Context {
     pub connection_policy: ConnectionPolicy,
     pub telemetry: Arc<Telemetry>,
     pub helper_image: Option<String>,
+    pub rotas: Rotas,
+    pub max_groups: usize,
+    pub partitions: Arc<Allowance>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep_until};
 use super::Error;
 
 /// The least time between two requests of a lane, unless one is full. A lone question never waits.
-const SPACING: Duration = Duration::from_millis(25);
+const SPACING: Duration = Duration::from_millis(50);
 
 type Outcome<Answer> = Result<Arc<Answer>, Error>;
 

@@ -9,6 +9,7 @@ use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
 use kafka_protocol::messages::metadata_response::MetadataResponseTopic;
 use kafka_protocol::messages::{MetadataRequest, TopicName};
 
+use super::allowance::too_many_partitions;
 use super::batches::Batches;
 use super::broker::Broker;
 use super::brokers::{Brokers, MAX_NAME_BYTES};
@@ -16,7 +17,7 @@ use super::wire::string;
 use super::{Cluster, Error};
 use crate::lag::PartitionId;
 
-/// Each one costs memory for its history, which all groups pay for together.
+/// For one group, whose reading and pass must each take far less than the time between readings.
 const MAX_PARTITIONS: usize = 20_000;
 
 pub(super) type MetadataBatches = Batches<(), String, Metadata>;
@@ -96,7 +97,7 @@ impl Layout {
         brokers: &HashMap<i32, Arc<Broker>>,
     ) -> Result<(), Error> {
         if self.partitions.len() + topic.partitions.len() > MAX_PARTITIONS {
-            return Err(Error::TooLarge(format!(
+            return Err(too_many_partitions(format!(
                 "the group's topics have over {MAX_PARTITIONS} partitions, the most that the operator follows"
             )));
         }

@@ -1,5 +1,6 @@
 //! Everything that talks to Kafka.
 
+mod allowance;
 mod batches;
 mod broker;
 mod brokers;
@@ -24,6 +25,7 @@ mod topics;
 mod transactions;
 mod wire;
 
+pub use allowance::{Allowance, Share};
 pub use cluster::{Cluster, Clusters};
 pub use dial::{Access, AwsKeys, Login, OAuthClient, Password, TlsFiles, is_relative};
 pub use group::Removed;

@@ -7,10 +7,10 @@ use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::Cluster;
 use super::inspector::{Inspector, Scene};
 use super::layout::Layout;
 use super::topics::Topics;
+use super::{Cluster, Share};
 use crate::lag::{Details, KafkaError, POLL_INTERVAL, Reading};
 
 /// While pods come and go, each wait for a reading is added to a rollout.
@@ -40,6 +40,7 @@ impl Observer {
         cluster: Arc<Cluster>,
         subscription: Subscription,
         learned: Vec<String>,
+        share: Arc<Share>,
         wake: Arc<Notify>,
     ) -> Self {
         let (publish, readings) = watch::channel(None);
@@ -52,7 +53,7 @@ impl Observer {
                 let began = Instant::now();
 
                 publish.send_replace(Some(Arc::new(
-                    read(&cluster, &subscription, &mut topics, &mut inspector).await,
+                    read(&cluster, &subscription, &share, &mut topics, &mut inspector).await,
                 )));
                 wake.notify_one();
                 sleep_until(began + CLOSE_INTERVAL).await;
@@ -92,6 +93,7 @@ impl Drop for Observer {
 async fn read(
     cluster: &Cluster,
     subscription: &Subscription,
+    share: &Share,
     topics: &mut Topics,
     inspector: &mut Inspector,
 ) -> Reading {
@@ -111,7 +113,8 @@ async fn read(
         }
         let group = membership.as_ref().map_err(Clone::clone)?;
         let topics = topics.resolve(cluster, subscription, group).await?;
-        cluster.layout(&topics).await
+        let layout = cluster.layout(&topics).await?;
+        share.resize(layout.partitions.len()).map(|()| layout)
     };
     let (outcome, mut layout) = match layout.await {
         Ok(layout) => (cluster.offsets(subscription, &layout).await, layout),

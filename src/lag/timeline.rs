@@ -2,6 +2,10 @@
 
 const MOST_POINTS: usize = 64;
 const POINTS_AFTER_THINNING: usize = 44;
+/// While a reader keeps up, these do: some of what it has read, before and after thinning, and all.
+const READ_POINTS: usize = 24;
+const READ_POINTS_AFTER_THINNING: usize = 18;
+const FEW_POINTS: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 struct Point {
@@ -24,13 +28,22 @@ impl Timeline {
             _ => self.points.push(Point { at, count }),
         }
         if self.points.len() == MOST_POINTS {
-            self.thin(at);
+            self.thin(at, POINTS_AFTER_THINNING);
         }
     }
 
-    fn thin(&mut self, now: f64) {
+    /// Halves the memory for a reader that keeps up, at the cost of only what it has read.
+    pub fn thin_up_to(&mut self, count: f64, now: f64) {
+        if self.points.len() == FEW_POINTS && self.points[READ_POINTS - 1].count <= count {
+            let recent = self.points.split_off(READ_POINTS);
+            self.thin(now, READ_POINTS_AFTER_THINNING);
+            self.points.extend(recent);
+        }
+    }
+
+    fn thin(&mut self, now: f64, most: usize) {
         let mut widest_gap_by_age = 0.25;
-        while self.points.len() > POINTS_AFTER_THINNING {
+        while self.points.len() > most {
             let mut kept = 1;
             for index in 1..self.points.len() {
                 let needed = self.points.get(index + 1).is_none_or(|next| {
@@ -119,5 +132,19 @@ mod tests {
             let found = now - timeline.time_of(count(now - age));
             assert!((found / age - 1.0).abs() < 0.1, "{found} for {age}");
         }
+    }
+
+    #[test]
+    fn for_a_reader_that_keeps_up_it_is_half_the_size_and_exact_on_what_is_unread() {
+        let mut timeline = Timeline::default();
+        for at in (10..100_000).step_by(2).map(f64::from) {
+            timeline.push(at, at * at);
+            timeline.thin_up_to((at - 10.0).powi(2), at);
+
+            let unread = (at - 8.0).max(10.0);
+            assert_eq!(timeline.time_of(unread * unread), unread);
+        }
+
+        assert!(timeline.points.capacity() <= FEW_POINTS);
     }
 }

@@ -97,6 +97,7 @@ impl Track {
             }
         }
         self.ends.push(at, end as f64);
+        self.ends.thin_up_to(next as f64, at);
         self.last = Some(Reading { at, position, next });
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use kube::ResourceExt;
 use parking_lot::Mutex;
-use prometheus::proto::MetricFamily;
-use prometheus::{CounterVec, GaugeVec, Opts, Registry};
+
+use prometheus::{CounterVec, GaugeVec, Opts, Registry, TextEncoder};
 
 use super::metrics::{PREFIX, register};
 use crate::api::{ConsumerGroup, ConsumerGroupStatus, Health};
@@ -204,10 +204,11 @@ impl Groups {
         self.latest.lock().remove(&[namespace.into(), name.into()]);
     }
 
-    pub(super) fn gather(&self) -> prometheus::Result<Vec<MetricFamily>> {
+    /// One metric at a time, since a series takes ten times its text until it is encoded.
+    pub(super) fn encode(&self, text: &mut String) -> prometheus::Result<()> {
         let latest = self.latest.lock().clone();
-        let registry = Registry::new_custom(Some(PREFIX.into()), None)?;
         for (index, (name, help, read)) in METRICS.iter().enumerate() {
+            let registry = Registry::new_custom(Some(PREFIX.into()), None)?;
             let (options, labels) = (
                 Opts::new(*name, *help),
                 [vec!["namespace", "name"], read.labels()].concat(),
@@ -223,8 +224,9 @@ impl Groups {
                 let gauge = register(&registry, GaugeVec::new(options, &labels))?;
                 series.for_each(|(labels, value)| gauge.with_label_values(&labels).add(value));
             }
+            TextEncoder::new().encode_utf8(&registry.gather(), text)?;
         }
-        Ok(registry.gather())
+        Ok(())
     }
 }
 

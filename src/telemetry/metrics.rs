@@ -87,8 +87,8 @@ impl Telemetry {
     }
 
     pub(super) fn render(&self) -> prometheus::Result<String> {
-        let mut families = self.groups.gather()?;
-        families.extend(self.registry.gather());
-        TextEncoder::new().encode_to_string(&families)
+        let mut text = TextEncoder::new().encode_to_string(&self.registry.gather())?;
+        self.groups.encode(&mut text)?;
+        Ok(text)
     }
 }

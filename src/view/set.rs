@@ -23,8 +23,8 @@ pub struct SetView {
 }
 
 impl SetView {
-    /// `verified` says that nobody has changed it since it was last compared with what we want.
-    pub fn of(set: &StatefulSet, verified: bool) -> Option<Self> {
+    /// Takes the template to be as we applied it, and leaves `last_good` to the caller.
+    pub fn of(set: &StatefulSet) -> Option<Self> {
         let spec = set.spec.as_ref()?;
         let pod_annotation = |key| {
             spec.template
@@ -38,7 +38,7 @@ impl SetView {
         let observed = set
             .status
             .as_ref()
-            .filter(|status| verified && status.observed_generation == set.metadata.generation);
+            .filter(|status| status.observed_generation == set.metadata.generation);
         let init_containers = spec
             .template
             .spec
@@ -54,10 +54,7 @@ impl SetView {
                 .filter(|container| is_helper(&container.name))
                 .find_map(|container| container.image.clone()),
             claims: set.annotations().get(keys::CLAIMS).cloned(),
-            last_good: set
-                .annotations()
-                .get(keys::LAST_GOOD)
-                .and_then(|json| serde_json::from_str(json).ok()),
+            last_good: None,
         })
     }
 }

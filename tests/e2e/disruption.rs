@@ -161,4 +161,9 @@ fn our_budget_yields_to_one_that_exists() {
     it.wait("an eviction to pass", || {
         it.objects(POD).evict("app-0").is_ok()
     });
+
+    it.objects(BUDGET).delete("theirs");
+    it.wait("our budget to come back", || {
+        it.objects(BUDGET).get(NAME).is_some()
+    });
 }

@@ -62,4 +62,5 @@ mod confinement;
 mod installation;
 mod interruption;
 mod leadership;
+mod limits;
 mod timed;

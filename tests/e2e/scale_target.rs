@@ -103,3 +103,24 @@ fn a_group_goes_from_scaling_a_deployment_to_running_its_own_pods_and_back() {
     it.assert_no_session_timed_out();
     it.assert_nothing_lost();
 }
+
+#[test]
+fn of_two_groups_that_name_one_deployment_the_younger_holds_off_until_the_elder_is_gone() {
+    let mut it = beside(DEPLOYMENT, json!({"minReplicas": 2}));
+    let mut elder = it.spec.clone();
+    elder["groupId"] = json!(format!("{}-other", it.id));
+    elder["autoscaling"] = json!({"maxReplicas": 1});
+    // Of two that are made in one second, the earlier name is the elder.
+    it.objects(CONSUMER_GROUP)
+        .apply("ancient", json!({"spec": elder}));
+
+    it.change(json!({}));
+
+    assert_mentions(
+        &it.wait_condition("ScalingActive", "False", "TargetTaken"),
+        "ancient",
+    );
+    assert_eq!(replicas(&it, DEPLOYMENT), 1);
+    it.objects(CONSUMER_GROUP).delete("ancient");
+    it.wait_whole("v1", 2);
+}

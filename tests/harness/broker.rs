@@ -152,7 +152,7 @@ impl Broker {
     ) -> Result<R> {
         let mut nodes = 1..=self.logs.len() as u16;
         let stream = nodes.find_map(|node| TcpStream::connect(self.address_of(node)).ok());
-        exchange(stream.context("no broker is up")?, key, version, request)
+        exchange(&stream.context("no broker is up")?, key, version, request)
     }
 
     pub fn ask_coordinator<R: Decodable>(
@@ -168,7 +168,7 @@ impl Broker {
             self.find_coordinator(group)?
         };
         exchange(
-            TcpStream::connect(self.address_of(node))?,
+            &TcpStream::connect(self.address_of(node))?,
             key,
             version,
             request,
@@ -246,8 +246,8 @@ impl Broker {
     }
 }
 
-fn exchange<R: Decodable>(
-    mut stream: TcpStream,
+pub fn exchange<R: Decodable>(
+    mut stream: &TcpStream,
     key: ApiKey,
     version: i16,
     request: impl Encodable,

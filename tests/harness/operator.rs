@@ -27,7 +27,12 @@ struct State {
 
 impl Operator {
     pub fn alone(namespace: &str) -> Self {
-        Self::start(vec![format!("--namespace={namespace}")])
+        Self::alone_with(namespace, &[])
+    }
+
+    pub fn alone_with(namespace: &str, flags: &[&str]) -> Self {
+        let flags = flags.iter().map(ToString::to_string);
+        Self::start(flags.chain([format!("--namespace={namespace}")]).collect())
     }
 
     /// A leader and a standby.

@@ -52,6 +52,9 @@ spec:
             {{- if .Values.connectionsOnly }}
             - --connections-only
             {{- end }}
+            {{- range $what, $most := .Values.limits }}
+            - --max-{{ $what }}={{ int $most }}
+            {{- end }}
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}
             {{- end }}

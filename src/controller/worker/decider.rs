@@ -58,7 +58,9 @@ impl Decider {
         if let Some(proposal) = advice.proposal.as_ref().filter(|_| plan.took_proposal) {
             self.figures.accept(proposal, &mut plan.status, view.now);
         }
-        let status_changed = self.figures.complete(&mut plan, &view);
+        let status_changed = self
+            .figures
+            .complete(&mut plan, &view, &writer.context.rotas);
         let (identity, figures) = (&writer.identity, &self.figures);
         let sample = Sample {
             status: &plan.status,

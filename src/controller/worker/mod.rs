@@ -19,12 +19,15 @@ use super::children::{Children, Live};
 use super::doors::Doors;
 use super::guest::Guests;
 use super::link::Link;
+use super::roll::Roll;
 use super::steps::Steps;
+use super::targets::Targets;
 use super::vetting::Vetting;
 use super::writer::Writer;
 use super::{Context, Error};
 use crate::api::{ConsumerGroup, ConsumerGroupStatus};
 use crate::clock;
+use crate::kafka::Share;
 use crate::plan::{self, Fault};
 use crate::telemetry::Sample;
 use crate::view::{PodView, Sight, Witness};
@@ -44,12 +47,15 @@ pub struct Worker {
     writer: Writer,
     key: Key,
     wake: Arc<Notify>,
+    roll: Arc<Roll>,
+    share: Arc<Share>,
     link: Option<Link>,
     witness: Witness,
     decider: Decider,
     children: Children,
     doors: Doors,
     guests: Guests,
+    targets: Targets,
     vetting: Vetting,
     steps: Steps,
     child_rejected: Option<Fault>,
@@ -62,11 +68,15 @@ impl Worker {
     pub fn new(
         context: Arc<Context>,
         cache: Arc<Cache>,
+        roll: Arc<Roll>,
         group: &Guarded,
         wake: Arc<Notify>,
     ) -> Self {
-        let identity = Identity::of(group);
+        let (identity, status) = (Identity::of(group), status_of(group));
+        let partitions = status.partitions.unwrap_or(0) as usize;
         Self {
+            roll,
+            share: Arc::new(Share::restore(context.partitions.clone(), partitions)),
             key: (identity.namespace.clone(), identity.name.clone()),
             writer: Writer {
                 context,
@@ -76,10 +86,11 @@ impl Worker {
             wake,
             link: None,
             witness: Witness::new(clock::now()),
-            decider: Decider::restore(&status_of(group)),
+            decider: Decider::restore(&status),
             children: Children::default(),
             doors: Doors::default(),
             guests: Guests::default(),
+            targets: Targets::default(),
             vetting: Vetting::default(),
             steps: Steps::default(),
             child_rejected: None,
@@ -89,12 +100,13 @@ impl Worker {
     }
 
     /// Runs until the object is gone.
-    pub async fn run(mut self) {
+    pub async fn run(mut self: Box<Self>) {
         let span = tracing::info_span!("group", namespace = self.key.0, name = self.key.1);
         let mut retry = FIRST_RETRY;
         while let Some(group) = self.group() {
             let began = Instant::now();
-            let outcome = self.pass(&group).instrument(span.clone()).await;
+            // Boxed, so that a waiting worker holds no room for it.
+            let outcome = Box::pin(self.pass(&group)).instrument(span.clone()).await;
             let failure = outcome.err().filter(|error| !error.is_outdated());
             self.writer
                 .context
@@ -126,6 +138,13 @@ impl Worker {
                     .await;
             }
         };
+        // A group that is being deleted still has its members removed.
+        let refusal = self.roll.refusal(group);
+        if let Some(fault) = refusal.filter(|_| group.metadata.deletion_timestamp.is_none()) {
+            self.link = None;
+            self.share.give_back();
+            return self.stall(guarded, fault).await;
+        }
         if let Err(fault) = self.connect(group).await {
             return self.stall(guarded, fault).await;
         }
@@ -164,7 +183,15 @@ impl Worker {
     }
 
     async fn connect(&mut self, group: &ConsumerGroup) -> Result<(), Fault> {
-        if Link::follow(&mut self.link, &self.writer.context, group, &self.wake).await? {
+        if Link::follow(
+            &mut self.link,
+            &self.writer.context,
+            group,
+            &self.share,
+            &self.wake,
+        )
+        .await?
+        {
             self.witness.await_reading(clock::now());
         }
         Ok(())

@@ -8,8 +8,8 @@ use crate::controller::cache::Guarded;
 use crate::controller::children::Live;
 use crate::controller::steps::Scene;
 use crate::plan::{self, Fault, Feedback, Input, Step};
-use crate::rollout;
-use crate::view::{SetView, View};
+
+use crate::view::View;
 use crate::workload::{children, hand_off};
 
 impl Worker {
@@ -30,7 +30,7 @@ impl Worker {
         };
         let (writer, now) = (&self.writer, clock::now());
         let verified = self.children.has_verified(live);
-        let set = live.set.as_ref().and_then(|set| SetView::of(set, verified));
+        let set = live.set_view(verified);
         let view = View {
             now,
             spec: &group.spec,
@@ -46,7 +46,9 @@ impl Worker {
             child_rejected: self.child_rejected.clone(),
             ..self.steps.feedback(now)
         };
-        let target = match rollout::target(group, &view, writer.context.helper_image.as_deref()) {
+        let fingerprint = live.set.as_ref().map(|set| set.fingerprint.as_str());
+        let helper_image = writer.context.helper_image.as_deref();
+        let target = match self.targets.choose(group, &view, fingerprint, helper_image) {
             Ok(target) => {
                 self.vetting
                     .vet(writer, &view, target, &mut feedback)
@@ -56,9 +58,10 @@ impl Worker {
         };
         let running = set.as_ref().and_then(|set| set.last_good.as_ref());
         let release = target.as_ref().ok().map(|target| &target.release);
-        feedback.other_budget = release
-            .or(running)
-            .and_then(|release| live.other_budget(&self.key.1, &release.template.metadata.labels));
+        if let Some(release) = release.or(running) {
+            let labels = &release.template.metadata.labels;
+            feedback.other_budget = self.children.other_budget(writer, live, labels).await?;
+        }
         let budget = Some(&group.spec.disruption_budget)
             .filter(|budget| budget.enabled && feedback.other_budget.is_none());
         let decide = |input: &Input| plan::plan(input, &target);

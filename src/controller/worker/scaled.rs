@@ -3,8 +3,8 @@
 use super::{Worker, status_of};
 use crate::api::{ConsumerGroup, ScaleTarget};
 use crate::clock;
+use crate::controller::Error;
 use crate::controller::cache::Guarded;
-use crate::controller::{Error, guest};
 use crate::plan::{self, Feedback, Input};
 use crate::view::View;
 
@@ -25,10 +25,10 @@ impl Worker {
             .guests
             .read(writer, target, self.witness.membership(), now)
             .await?;
-        let obstacle = guest
-            .clone()
-            .err()
-            .or_else(|| guest::rival(writer, group, target));
+        let obstacle = match &guest {
+            Ok(_) => self.guests.rival(writer, group, target).await?,
+            Err(fault) => Some(fault.clone()),
+        };
         let view = View {
             now,
             spec: &group.spec,

@@ -49,7 +49,8 @@ struct Topic {
 /// Times are seconds since the epoch.
 #[derive(Debug, Default)]
 pub struct Inquiry {
-    subjects: BTreeMap<PartitionId, Subject>,
+    /// Boxed, since the nodes of a small map are mostly empty.
+    subjects: BTreeMap<PartitionId, Box<Subject>>,
     topics: HashMap<Arc<str>, Topic>,
     now: f64,
     ticked_at: f64,
@@ -85,7 +86,7 @@ impl Inquiry {
                 topic.details.id = id_of(name);
                 topic
             });
-            let new = || Some(Subject::new(partition.position?, self.now));
+            let new = || Some(Box::new(Subject::new(partition.position?, self.now)));
             let Some(mut subject) = before.remove(&partition.id).or_else(new) else {
                 continue;
             };
