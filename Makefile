@@ -44,3 +44,8 @@ bench-sweep: ## simulate the autoscaler against every setting of KEDA; needs no 
 .PHONY: bench-scaling
 bench-scaling: ## run the autoscaler beside real KEDA, which scripts/keda.sh says how to supply
 	scripts/with-cluster.sh 2 sh -c 'scripts/keda.sh && scripts/bench.sh scaling $(ARGS)'
+
+.PHONY: bench-fleet
+bench-fleet: ## measure the cost of up to 1,000 groups beside real KEDA (ARGS="--sizes 100x12" for a short run)
+	cargo build --locked --release --bins
+	scripts/with-cluster.sh 2 sh -c 'scripts/keda.sh && scripts/bench.sh fleet $(ARGS)'

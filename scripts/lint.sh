@@ -33,5 +33,5 @@ gofmt -d examples/go/*.go | diff /dev/null -
 CGO_ENABLED=0 go vet -C examples/go
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings
-# The end-to-end targets have `test = false`, which keeps them out of --all-targets.
-cargo clippy --locked --test '*' -- -D warnings
+# `test = false` and `bench = false` keep these out of --all-targets.
+cargo clippy --locked --test '*' --bench '*' -- -D warnings
