@@ -33,6 +33,6 @@ jobs:
       - uses: actions/checkout@v4
         with: {persist-credentials: false}
       - run: docker build --tag evenkeel:ci .
-      - name: The image runs, and prints the committed CRD
+      - name: The image runs, and prints the committed CRDs
         shell: bash
-        run: docker run --rm --read-only evenkeel:ci crd | diff - crds/consumergroups.evenkeel.dev.yaml
+        run: docker run --rm --read-only evenkeel:ci crd | diff - deploy/crd.yaml
