@@ -70,6 +70,10 @@ pub async fn resolve(
     };
     connection.validate().map_err(invalid)?;
     let brokers = connection.brokers().map_err(invalid)?;
+    let qualified = brokers
+        .iter()
+        .map(|broker| kafka::qualify(broker, Some(&policy.namespace)));
+    reader.connection_brokers = Some(qualified.collect::<Vec<_>>().join(","));
     let mut sources = Sources {
         reader,
         namespace: &policy.namespace,

@@ -38,6 +38,7 @@ fn subscription(spec: &ConsumerGroupSpec) -> Subscription {
 pub struct Link {
     pub cluster: Arc<Cluster>,
     pub observer: Observer,
+    pub connection_brokers: Option<String>,
     address: Address,
     held: Held,
     configured: Option<Configured>,
@@ -63,6 +64,7 @@ impl Link {
             context,
             is_failing: link.as_ref().is_some_and(Self::is_misconfigured),
             held: Held::default(),
+            connection_brokers: None,
         };
         let address = Address {
             access: access::resolve(&mut reader, &namespace, spec, &spec.kafka.brokers()?).await,
@@ -76,7 +78,7 @@ impl Link {
             .filter(|link| link.observer.is_running())
             .filter(|link| link.address == address || outlived_its_secret)
         {
-            link.held = reader.held;
+            (link.held, link.connection_brokers) = (reader.held, reader.connection_brokers);
             return Ok(false);
         }
         let cluster = context.clusters.connect(&address.access);
@@ -93,6 +95,7 @@ impl Link {
             cluster,
             address,
             held: reader.held,
+            connection_brokers: reader.connection_brokers,
             configured: None,
         });
         Ok(true)

@@ -46,6 +46,8 @@ pub struct Reader<'a> {
     pub context: &'a Context,
     pub is_failing: bool,
     pub held: Held,
+    /// Those of the KafkaConnection that the group may use, as pods in any namespace reach them.
+    pub connection_brokers: Option<String>,
 }
 
 impl Reader<'_> {

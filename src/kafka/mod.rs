@@ -27,7 +27,7 @@ mod wire;
 
 pub use allowance::{Allowance, Share};
 pub use cluster::{Cluster, Clusters};
-pub use dial::{Access, AwsKeys, Login, OAuthClient, Password, TlsFiles, is_relative};
+pub use dial::{Access, AwsKeys, Login, OAuthClient, Password, TlsFiles, is_relative, qualify};
 pub use group::Removed;
 pub use observer::{Observer, Subscription};
 

@@ -1,6 +1,8 @@
 //! Which release the pods should run now, on the way to the one that the spec asks for.
 
-use crate::api::{ConsumerGroup, Failure, Protocol, SpecError};
+use std::borrow::Cow;
+
+use crate::api::{ConsumerGroup, ConsumerGroupSpec, Failure, Profile, Protocol, SpecError};
 use crate::lag::GroupState;
 use crate::view::View;
 use crate::workload::{Balance, Identity, Release, digest};
@@ -21,8 +23,10 @@ pub fn target(
     group: &ConsumerGroup,
     view: &View,
     helper_image: Option<&str>,
+    connection_brokers: Option<&str>,
 ) -> Result<Target, SpecError> {
     group.validate()?;
+    let spec = with_brokers(view.spec, connection_brokers)?;
     let last_good = view.set.and_then(|set| set.last_good.as_ref());
     // A release keeps the helper image that it began with, so an operator upgrade restarts no pod.
     let image_for = |digest: &str| {
@@ -36,7 +40,7 @@ pub fn target(
         in_use.or(returning).or(helper_image).map(String::from)
     };
     let identity = Identity::of(group);
-    let build = |balance| Release::build(&identity, view.spec, balance, image_for);
+    let build = |balance| Release::build(&identity, &spec, balance, image_for);
     let foreign_assignor = foreign_assignor(view);
     let wanted = Balance::of(&view.spec.client);
 
@@ -88,6 +92,25 @@ pub fn target(
             },
         },
     )
+}
+
+/// The spec as if it named its KafkaConnection's brokers itself, if the pods are to be told of them.
+fn with_brokers<'a>(
+    spec: &'a ConsumerGroupSpec,
+    connection_brokers: Option<&str>,
+) -> Result<Cow<'a, ConsumerGroupSpec>, SpecError> {
+    let has_its_own = spec.client.profile() == Profile::Jvm
+        || spec.client.properties.contains_key("bootstrap.servers");
+    if spec.kafka.connection.is_none() || (has_its_own && connection_brokers.is_none()) {
+        return Ok(Cow::Borrowed(spec));
+    }
+    let cause =
+        "cannot be used, so the pods' brokers are not known; the condition KafkaReadable says why";
+    let brokers =
+        connection_brokers.ok_or_else(|| SpecError::new("spec.kafka.connection", cause))?;
+    let mut spec = spec.clone();
+    (spec.kafka.connection, spec.kafka.bootstrap_servers) = (None, Some(brokers.to_owned()));
+    Ok(Cow::Owned(spec))
 }
 
 /// The next release on the way to a balance whose members could not join the present ones.

@@ -41,7 +41,6 @@ pub fn properties(
     let assignors =
         Some(literal(&balance.assignor_list(client.profile()))).filter(|list| !list.is_empty());
     let typed = [
-        // A KafkaConnection's address is not passed on, or editing it would restart every group's pods.
         (
             "bootstrap.servers",
             Some(spec.kafka.brokers()?.join(",")).filter(|list| !list.is_empty()),

@@ -1,4 +1,4 @@
-//! ConsumerGroups that name the same Kafka group.
+//! ConsumerGroups that share a Kafka group or a connection.
 
 use serde_json::{Value, json};
 
@@ -6,6 +6,7 @@ use crate::harness::cluster::{CONSUMER_GROUP, DEPLOYMENT, Kind, SERVICE, STATEFU
 use crate::harness::host;
 use crate::harness::membership::Protocol;
 use crate::harness::scenario::{NAME, Scenario};
+use crate::secured::put_connection;
 use crate::setup::{assert_mentions, group};
 
 const ENDPOINTS: Kind = ("discovery.k8s.io", "v1", "EndpointSlice");
@@ -95,4 +96,19 @@ fn an_object_of_the_same_name_and_group_in_another_namespace_removes_only_its_ow
     assert_eq!(ids(), ours);
     it.assert_no_session_timed_out();
     it.assert_nothing_lost();
+}
+
+#[test]
+fn pods_get_a_connections_address_and_run_on_when_it_is_withdrawn() {
+    let mut it = group(Protocol::Classic).with(json!({"replicas": 1}));
+    let connection = |namespace| json!({"bootstrapServers": it.broker.address(), "allowedNamespaces": [namespace]});
+    let (allowed, withdrawn) = (connection(it.id.as_str()), connection("elsewhere"));
+    it.spec["kafka"] = put_connection(&it.id, allowed);
+    let it = it.started();
+
+    put_connection(&it.id, withdrawn);
+
+    it.wait_condition("KafkaReadable", "False", "ConnectionNotAllowed");
+    it.assert_holds(5, "the pod reads on", || it.is_whole("v1", 1));
+    assert_eq!(it.pods_created("v1").len(), 1);
 }

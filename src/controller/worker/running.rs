@@ -48,7 +48,13 @@ impl Worker {
         };
         let fingerprint = live.set.as_ref().map(|set| set.fingerprint.as_str());
         let helper_image = writer.context.helper_image.as_deref();
-        let target = match self.targets.choose(group, &view, fingerprint, helper_image) {
+        let target = match self.targets.choose(
+            group,
+            &view,
+            fingerprint,
+            helper_image,
+            link.connection_brokers.as_deref(),
+        ) {
             Ok(target) => {
                 self.vetting
                     .vet(writer, &view, target, &mut feedback)

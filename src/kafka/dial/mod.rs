@@ -115,7 +115,7 @@ pub fn is_relative(address: &str) -> bool {
 }
 
 /// To a group's pods `kafka` is the Service in their namespace, which the operator is not in.
-fn qualify(address: &str, namespace: Option<&str>) -> String {
+pub fn qualify(address: &str, namespace: Option<&str>) -> String {
     match namespace.filter(|_| is_relative(address)) {
         Some(namespace) => address.replace(':', &format!(".{namespace}.svc:")),
         None => address.to_owned(),

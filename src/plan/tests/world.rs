@@ -208,7 +208,7 @@ impl World {
             pods: &pods,
             witness,
         };
-        let target = rollout::target(&self.group, &view, None).map_err(Fault::from);
+        let target = rollout::target(&self.group, &view, None, None).map_err(Fault::from);
         self.target = target.as_ref().ok().map(|target| target.release.clone());
         plan(
             &Input {
