@@ -3,7 +3,7 @@
 #
 # Usage: e2e.sh
 #
-# E2E_THREADS   how many tests run at once (16). They mostly wait.
+# E2E_THREADS   how many tests run at once (24). They mostly wait.
 #
 # To run some of them again and again: testbed.sh up, then testbed.sh run --test e2e FILTER
 
@@ -12,7 +12,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib/common.sh"
 cd "$SCRIPTS/.." || exit
 
 kubectl() { scripts/cluster.sh exec kubectl "$@"; }
-run_tests() { scripts/testbed.sh run --test e2e --test-threads="${E2E_THREADS:-16}" "$@"; }
+failed=0
+run_tests() { scripts/testbed.sh run --test e2e --test-threads="${E2E_THREADS:-24}" "$@" || failed=1; }
 
 (($# == 0)) || usage
 need_debian openssl
@@ -31,3 +32,4 @@ run_tests confinement::
 run_tests installation::
 run_tests interruption:: leadership:: limits:: chaos:: --skip chaos::after_faults
 run_tests chaos::after_faults
+exit "$failed"

@@ -188,6 +188,9 @@ mod tests {
             witness: &Witness::new(Timestamp::UNIX_EPOCH),
         };
 
-        assert_eq!(target(&group, &view, Some("new")).unwrap().release, good);
+        assert_eq!(
+            target(&group, &view, Some("new"), None).unwrap().release,
+            good
+        );
     }
 }

@@ -35,7 +35,7 @@ impl App {
         let app = Self {
             env: BTreeMap::new(),
             command: "exec consumer".into(),
-            container: json!({"name": "app", "image": option_env!("E2E_CONSUMER_IMAGE").unwrap_or("e2e-consumer:dev"), "imagePullPolicy": "Never"}),
+            container: json!({"name": "app", "image": "e2e-consumer:dev", "imagePullPolicy": "Never"}),
             pod: json!({"automountServiceAccountToken": false}),
         };
         app.env("RELEASE", release)

@@ -58,8 +58,7 @@ impl Broker {
         version: Option<&str>,
         settings: impl FnOnce(u16) -> Vec<String>,
     ) -> Self {
-        let shift = option_env!("E2E_PORT_SHIFT").map_or(0, |shift| shift.parse().unwrap());
-        let port = NEXT_PORT.fetch_add(10 * brokers, Ordering::Relaxed) + shift;
+        let port = NEXT_PORT.fetch_add(10 * brokers, Ordering::Relaxed);
         let mut cluster = Self::at(port);
         (cluster.version, cluster.is_owned) = (version.map(String::from), true);
         let up = ["up".into(), "--brokers".into(), brokers.to_string()];

@@ -32,10 +32,7 @@ pub const SERVICE: Kind = ("", "v1", "Service");
 pub const STATEFUL_SET: Kind = ("apps", "v1", "StatefulSet");
 
 /// Where `scripts/testbed.sh` installs the chart.
-pub const OPERATOR_NAMESPACE: &str = match option_env!("E2E_OPERATOR_NAMESPACE") {
-    Some(namespace) => namespace,
-    None => "evenkeel-system",
-};
+pub const OPERATOR_NAMESPACE: &str = "evenkeel-system";
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 static CLIENT: LazyLock<Client> = LazyLock::new(|| {

@@ -42,11 +42,7 @@ pub fn seconds(span: Millis) -> f64 {
 }
 
 /// How long to wait for what should take a few seconds. Only a failure ever waits it out.
-pub const PATIENCE: Duration = Duration::from_secs(if option_env!("E2E_PATIENCE").is_some() {
-    100
-} else {
-    180
-});
+pub const PATIENCE: Duration = Duration::from_secs(180);
 
 /// The address at which pods reach this process and the brokers.
 pub fn host() -> String {

@@ -41,9 +41,7 @@ impl Scenario {
         static SERIAL: AtomicU32 = AtomicU32::new(0);
         let began = now();
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let run = std::env::var("E2E_RUN");
-        let run = run.unwrap_or_else(|_| format!("e2e-{:x}", began / 1000 % 0x100000));
-        let id = format!("{run}-{serial:03}");
+        let id = format!("e2e-{:x}-{serial:03}", began / 1000 % 0x100000);
         Objects::new(cluster::NAMESPACE, None).apply(
             &id,
             json!({"metadata": {"labels": {"e2e.evenkeel.dev/scenario": "true"}}}),
