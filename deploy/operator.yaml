@@ -303,9 +303,6 @@ spec:
           env:
             - name: RUST_LOG
               value: "info"
-            # A pass allocates hundreds of small objects, and by default glibc keeps 7 of each size at hand.
-            - name: GLIBC_TUNABLES
-              value: glibc.malloc.tcache_count=256
             - name: HELPER_IMAGE
               valueFrom:
                 fieldRef:
