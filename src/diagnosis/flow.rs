@@ -10,8 +10,6 @@ use crate::scaling::{Figure, Hold};
 const AT_RISK: f64 = 3.0;
 /// Room to spare in a count that is suggested.
 const HEADROOM: f64 = 1.25;
-/// Seconds after which a transaction has been seen open twice.
-const SEEN_TWICE: f64 = 8.0;
 
 pub(super) fn suspicions(evidence: &Evidence) -> Vec<Suspicion> {
     let limit = (evidence.downstream_limit())
@@ -112,10 +110,10 @@ impl Evidence<'_> {
     }
 
     fn open_transaction(&self) -> Option<Suspicion> {
-        let (now, client) = (self.sample.history.now(), &self.sample.view.spec.client);
+        let client = &self.sample.view.spec.client;
         let (partition, open) = (self.report.partitions.iter())
             .filter_map(|it| Some((it, self.transaction_on(&it.id)?)))
-            .filter(|(_, open)| now - open.since > self.sample.target_delay().max(SEEN_TWICE))
+            .filter(|(_, open)| open.seen - open.since > self.sample.target_delay())
             .find(|(it, open)| client.reads_committed() || open.offset == it.offset)?;
         let name = match (&open.transactional_id, open.producer_id) {
             (Some(id), _) => format!("Transaction {:?}", printable(id)),
@@ -126,7 +124,7 @@ impl Evidence<'_> {
             "{name} has been open on {} from offset {} for at least {}, and holds back {} messages",
             partition.id,
             open.offset,
-            span(now - open.since),
+            span(open.seen - open.since),
             Figure(open.held_back as f64),
         );
         let mut fix = "More pods would not help. Have its producer commit or abort, or lower its transaction.timeout.ms; kafka-transactions.sh finds and aborts one that hangs".to_owned();

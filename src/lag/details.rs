@@ -85,6 +85,8 @@ pub struct OpenTransaction {
     pub held_back: u64,
     /// When it was first seen, in seconds since the epoch.
     pub since: f64,
+    /// When it was last seen open.
+    pub seen: f64,
     pub producer_id: Option<i64>,
     pub transactional_id: Option<String>,
 }

@@ -179,10 +179,12 @@ impl Subject {
         let known = (self.details.transaction.take()).filter(|open| open.offset == stable);
         self.details.transaction = is_held_up.then(|| OpenTransaction {
             held_back: end.abs_diff(stable),
+            seen: now,
             ..known.unwrap_or(OpenTransaction {
                 offset: stable,
                 held_back: 0,
                 since: now,
+                seen: now,
                 producer_id: None,
                 transactional_id: None,
             })
