@@ -45,7 +45,7 @@ fn an_in_place_rollout_finishes_the_same_way(protocol: Protocol) {
 
     roll_twice(&mut it, &operator);
 
-    operator.assert_was_killed_after(&["status", "StatefulSet", "delete pod"]);
+    operator.assert_was_killed_at_least(3);
     assert_eq!(it.rebalances(), rebalances);
     assert_eq!(measures::moves(&it.journal.runs(), began..), 0);
 }
@@ -58,7 +58,7 @@ fn a_surge_finishes_the_same_way(protocol: Protocol) {
 
     roll_twice(&mut it, &operator);
 
-    operator.assert_was_killed_after(&["create pod", "delete pod", "remove members"]);
+    operator.assert_was_killed_at_least(3);
 }
 
 fn a_hand_off_finishes_the_same_way(protocol: Protocol) {
@@ -67,7 +67,7 @@ fn a_hand_off_finishes_the_same_way(protocol: Protocol) {
 
     roll_twice(&mut it, &operator);
 
-    operator.assert_was_killed_after(&["status", "cues", "cue", "create pod", "delete pod"]);
+    operator.assert_was_killed_at_least(5);
     assert_eq!(it.rebalances(), rebalances);
     it.assert_one_reader_for_each_id();
 }
@@ -103,7 +103,7 @@ fn a_scale_in_finishes_the_same_way(protocol: Protocol) {
     it.change(json!({"replicas": 1}));
 
     it.wait_settled("v1", 1);
-    operator.assert_was_killed_after(&["StatefulSet", "remove members"]);
+    operator.assert_was_killed_at_least(2);
     assert_eq!(it.pods_created("v1").len(), 3);
     it.assert_no_session_timed_out();
     it.assert_each_message_processed_once();

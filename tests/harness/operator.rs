@@ -56,15 +56,12 @@ impl Operator {
         self.0.lock().kill_after_writes = true;
     }
 
+    /// Which writes the kills follow is a race: the next write can land, unlogged, before the signal
+    /// does. Only the first write after each wait for a pod is sure to be caught, so count those.
     #[track_caller]
-    pub fn assert_was_killed_after(&self, steps: &[&str]) {
+    pub fn assert_was_killed_at_least(&self, times: usize) {
         let killed_after = self.0.lock().killed_after.clone();
-        for step in steps {
-            assert!(
-                killed_after.iter().any(|it| it == step),
-                "no {step:?} in {killed_after:?}"
-            );
-        }
+        assert!(killed_after.len() >= times, "only after {killed_after:?}");
     }
 
     pub fn kill(&self) {
