@@ -5,6 +5,7 @@
 #[path = "../../tests/harness/mod.rs"]
 mod harness;
 mod table;
+mod timeline;
 mod trial;
 mod ways;
 

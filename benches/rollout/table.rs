@@ -1,4 +1,4 @@
-//! The results, as Markdown on the terminal and as JSON in `target/bench/rollout.json`.
+//! The results, as Markdown on the terminal and as JSON and timelines in `target/bench`.
 
 use std::path::Path;
 
@@ -28,6 +28,16 @@ pub fn publish(mut rows: Vec<Row>) -> anyhow::Result<()> {
 
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench");
     std::fs::create_dir_all(&directory)?;
+    for Row {
+        trial, timeline, ..
+    } in &rows
+    {
+        let name = format!(
+            "rollout-{:?}-{}-{:?}.log",
+            trial.app, trial.start_seconds, trial.way
+        );
+        std::fs::write(directory.join(name), timeline)?;
+    }
     let json = serde_json::to_string_pretty(&rows)?;
     Ok(std::fs::write(directory.join("rollout.json"), json)?)
 }

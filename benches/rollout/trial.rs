@@ -9,6 +9,7 @@ use crate::harness::broker::Broker;
 use crate::harness::cpu::CpuTicks;
 use crate::harness::scenario::{NAME, Scenario};
 use crate::harness::{Millis, PATIENCE, measures, now, seconds};
+use crate::timeline;
 use crate::ways::{Application, Way};
 
 /// Messages a second to each partition.
@@ -41,6 +42,8 @@ pub struct Row {
     pub duration_after_first_pod_seconds: f64,
     /// Of the whole machine, during the rollout.
     pub cpu_busy_percent: f64,
+    #[serde(skip)]
+    pub timeline: String,
 }
 
 fn settle(it: &Scenario, trial: Trial, release: &str) {
@@ -87,6 +90,7 @@ pub fn rollout(trial: Trial) -> Row {
     Row {
         trial,
         cpu_busy_percent,
+        timeline: timeline::render(&runs, began),
         rebalances: it.rebalances() - rebalances,
         partitions_moved: measures::moves(&runs, began..),
         partition_seconds_unread: seconds(unread),
