@@ -58,6 +58,11 @@ mount_sys() {
     mount -t tmpfs tmpfs /sys/fs/cgroup
     v1_hierarchies | while read -r controllers _; do
       mount --mkdir -t cgroup -o "$controllers" cgroup "/sys/fs/cgroup/$controllers"
+      # As under systemd, the daemons share one weight. With one for each thread they would starve the pods.
+      if [[ -e /sys/fs/cgroup/$controllers/cpu.shares ]]; then
+        mkdir "/sys/fs/cgroup/$controllers/init"
+        echo $$ >"/sys/fs/cgroup/$controllers/init/cgroup.procs"
+      fi
     done
   fi
 }
