@@ -43,13 +43,21 @@ pub fn begin(view: &View, release: &Release, pod: &PodView) -> Option<Step> {
     })
 }
 
-/// How many more may begin. One wave warms up while the wave before it hands back.
+/// How many more may begin. Each ordinal starts twice, so two waves at a time keep a Deployment's pace.
 pub fn vacancies(view: &View, wave: usize) -> usize {
-    let under_way = || HandOff::all(view.pods).filter(HandOff::is_on);
-    let warming = under_way()
-        .filter(|it| it.predecessor().is_some() && view.joined_at(it.stand_in).is_none())
-        .count();
-    (wave.saturating_sub(warming)).min((2 * wave).saturating_sub(under_way().count()))
+    (2 * wave).saturating_sub(HandOff::all(view.pods).filter(HandOff::is_on).count())
+}
+
+/// How many more old pods may be told to stop, so that only one wave changes release at a time.
+fn openings(view: &View, replicas: u32) -> usize {
+    let is_changing = |it: &HandOff| {
+        let is_stopping = |pod: &PodView| pod.deleted.is_some() && !view.is_stranded(pod);
+        it.is_on()
+            && it.predecessor().is_some_and(is_stopping)
+            && view.joined_at(it.stand_in).is_none()
+    };
+    let changing = HandOff::all(view.pods).filter(is_changing).count();
+    (view.spec.rollout.pods_per_wave(replicas)).saturating_sub(changing)
 }
 
 /// Why a stand-in that has a place to run will not be able to take over.
@@ -85,6 +93,7 @@ pub fn tend(view: &View, release: Option<&Release>, replicas: u32, plan: &mut Pl
         release,
         replicas,
         hurried: template_must_wait,
+        openings: openings(view, replicas),
         plan,
     };
     HandOff::all(view.pods).for_each(|hand_off| tender.tend(&hand_off));
@@ -97,6 +106,7 @@ struct Tender<'a, 'b> {
     replicas: u32,
     /// Whether the StatefulSet's next template is waiting for the stand-ins to go.
     hurried: bool,
+    openings: usize,
     plan: &'b mut Plan,
 }
 
@@ -134,7 +144,8 @@ impl Tender<'_, '_> {
         if !wanted || self.hurried || view.set.is_none_or(|set| !set.hands_off) {
             self.delete(stand_in);
         } else if view.can_take_over(stand_in) {
-            if self.is_calm() || !hand_off.predecessor_reads() {
+            if (self.is_calm() && self.openings > 0) || !hand_off.predecessor_reads() {
+                self.openings = self.openings.saturating_sub(1);
                 self.relieve(predecessor, stand_in);
             }
         } else if !hand_off.predecessor_reads() {

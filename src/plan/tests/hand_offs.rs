@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::properties::seeded;
 use super::turns::Network;
-use super::world::World;
+use super::world::{Pod, World};
 use crate::api::Strategy;
 use crate::rollout::Shelter;
 use crate::workload::Slot;
@@ -33,21 +33,40 @@ fn assert_settled(world: &World, images: &[&str]) {
 }
 
 #[test]
-fn slow_starters_roll_with_no_rebalance_and_no_wait_while_waves_overlap() {
-    let mut world = World::new(spec(9, "slow:1"));
+fn slow_starters_roll_two_waves_at_a_time_with_no_rebalance_and_no_wait() {
+    let mut world = World::new(spec(12, "slow:1"));
     world.deploy("slow:2");
 
     let mut most_stand_ins = 0;
-    // The first pod, three waves, and one more start for the last of them to hand back.
+    // The first pod, and then two starts for each two of the four waves.
     for _ in 0..5 * 45 {
         world.run(1);
         most_stand_ins = most_stand_ins.max(stand_ins(&world));
     }
 
-    assert_settled(&world, &["slow:2"; 9]);
+    assert_settled(&world, &["slow:2"; 12]);
     assert_eq!(strategy(&world), Strategy::HandOff);
     assert_eq!((world.rebalances, world.most_down), (0, 0));
     assert_eq!((most_stand_ins, world.status.start_seconds), (6, Some(40)));
+}
+
+#[test]
+fn the_old_pods_of_only_one_wave_stop_at_a_time() {
+    let mut world = World::new(spec(8, "slow:1"));
+    world.stop_ticks = 10;
+    world.deploy("slow:2");
+
+    let mut most_stopping = 0;
+    for _ in 0..300 {
+        world.run(1);
+        let is_stopping = |pod: &&Pod| {
+            pod.image == "slow:1" && pod.view.deleted.is_some() && pod.member.is_some()
+        };
+        most_stopping = most_stopping.max(world.pods.values().filter(is_stopping).count());
+    }
+
+    assert_settled(&world, &["slow:2"; 8]);
+    assert_eq!(most_stopping, 2);
 }
 
 #[test]
@@ -174,18 +193,18 @@ fn a_hand_off_ends_by_itself_if_the_operator_never_returns() {
 #[test]
 fn pods_leave_a_cordoned_node_by_hand_off_under_a_closed_budget() {
     let mut world = World::new(spec(4, "slow:1"));
-    for ordinal in [0, 2] {
+    for ordinal in [0, 2, 3] {
         world.pods.get_mut(&Slot::Main(ordinal)).unwrap().view.node = Some("old".into());
     }
 
     world.cordoned.insert("old".into(), world.now);
     world.run(45);
-    let (closed, covered) = (true, vec![0]);
+    let (closed, covered) = (true, vec![0, 2]);
     assert_eq!(world.shelter, Shelter { closed, covered });
-    world.run(100);
+    world.run(140);
 
     assert_settled(&world, &["slow:1"; 4]);
-    assert_eq!(world.deleted, ["Main(0)", "Main(2)"]);
+    assert_eq!(world.deleted, ["Main(0)", "Main(2)", "Main(3)"]);
     assert_eq!((world.rebalances, world.most_down), (0, 0));
     assert_eq!(world.shelter, Shelter::default());
 }
