@@ -52,9 +52,11 @@ start_group() {
   inside kubectl wait --for=condition=Ready kcg/orders --timeout=2m
 }
 
-# Prints joined pods, desired pods, lag and delay. The metrics are fresher than the status.
+# Prints joined pods, desired pods, lag and delay. The leader's metrics are fresher than the status.
 read_gauges() {
-  inside kubectl get --raw /api/v1/namespaces/evenkeel/services/evenkeel:http/proxy/metrics | awk '
+  local leader
+  leader=$(inside kubectl get lease evenkeel --namespace evenkeel -o jsonpath='{.spec.holderIdentity}')
+  inside kubectl get --raw "/api/v1/namespaces/evenkeel/pods/${leader%_*}:8080/proxy/metrics" | awk '
     sub(/^evenkeel_group_/, "") { sub(/[{].*/, "", $1); gauge[$1] = sprintf("%.0f", $2) }
     function known(name) { return name in gauge ? gauge[name] : "?" }
     END { print gauge["ready_replicas"] + 0, gauge["desired_replicas"] + 0, known("lag_messages"), known("delay_seconds") }'
