@@ -53,9 +53,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     telemetry::init_logs(args.log_format);
-    // The work is mostly waiting, and a thread for each core of a large node would only cost memory.
+    // The work comes in slivers, and threads would spend a sixth of it on waking each other.
+    // The election and the signals stay on this thread.
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
+        .worker_threads(1)
         .enable_all()
         .build()?;
     let outcome = runtime.block_on(operate(args));

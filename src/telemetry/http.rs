@@ -8,6 +8,7 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 use tokio::net::TcpListener;
+use tokio::task::spawn_blocking;
 
 use super::Telemetry;
 
@@ -20,9 +21,10 @@ pub async fn serve(listener: TcpListener, telemetry: Arc<Telemetry>) -> std::io:
 }
 
 async fn metrics(State(telemetry): State<Arc<Telemetry>>) -> impl IntoResponse {
-    let text = telemetry
-        .render()
-        .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()));
+    // A large scrape must not hold up the groups' work.
+    let rendered = async { anyhow::Ok(spawn_blocking(move || telemetry.render()).await??) };
+    let text =
+        (rendered.await).map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()));
     ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], text)
 }
 

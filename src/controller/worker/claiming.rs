@@ -54,7 +54,7 @@ impl Worker {
                 self.confirmed_claim = None;
                 let status = ConsumerGroupStatus {
                     claimed_cluster,
-                    ..status_of(guarded)
+                    ..status_of(guarded).into_owned()
                 };
                 self.writer.status(guarded, &status).await?;
             }

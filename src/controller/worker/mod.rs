@@ -7,6 +7,7 @@ mod running;
 mod scaled;
 mod watched;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -241,7 +242,7 @@ impl Worker {
             .stalled
             .take()
             .filter(|_| group.0.is_err())
-            .unwrap_or_else(|| status_of(group));
+            .unwrap_or_else(|| status_of(group).into_owned());
         let (status, notices) = plan::stalled_status(before.clone(), fault, group, clock::now());
         let sample = Sample {
             status: &status,
@@ -259,11 +260,7 @@ impl Worker {
     }
 }
 
-fn status_of(group: &Guarded) -> ConsumerGroupStatus {
-    group
-        .0
-        .as_ref()
-        .ok()
-        .and_then(|group| group.status.clone())
-        .unwrap_or_default()
+fn status_of(group: &Guarded) -> Cow<'_, ConsumerGroupStatus> {
+    let status = group.0.as_ref().ok().and_then(|it| it.status.as_ref());
+    status.map_or_else(Cow::default, Cow::Borrowed)
 }
