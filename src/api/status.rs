@@ -105,6 +105,12 @@ pub struct ConsumerGroupStatus {
     pub claimed_cluster: Option<String>,
 }
 
+impl ConsumerGroupStatus {
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|it| it.type_ == kind)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct ScalingDecision {
     /// When it was made.

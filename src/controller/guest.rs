@@ -18,6 +18,7 @@ use super::writer::{Writer, bounded};
 use crate::api::{ConsumerGroup, ScaleTarget, TargetKind};
 use crate::lag::Membership;
 use crate::plan::Fault;
+use crate::plan::claim::seniority;
 use crate::view::{Guest, GuestPod};
 
 /// Watching others' workloads would mean caching every pod in the cluster, so they are polled:
@@ -208,7 +209,6 @@ async fn look(writer: &Writer, target: &ScaleTarget) -> Result<Result<Guest, Fau
 }
 
 fn rival_group(writer: &Writer, group: &ConsumerGroup, target: &ScaleTarget) -> Option<String> {
-    let seniority = |group: &ConsumerGroup| (group.creation_timestamp(), group.name_any());
     let has_target = |other: &ConsumerGroup| match &other.spec.scale_target_ref {
         Some(theirs) => {
             (theirs.kind, &theirs.name) == (target.kind, &target.name)

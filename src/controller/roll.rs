@@ -3,25 +3,18 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use kube::{Resource, ResourceExt};
+use kube::Resource;
 use parking_lot::Mutex;
 
 use super::cache::Cache;
 use crate::plan::Fault;
-
-type Rank = (Option<Timestamp>, Option<String>, String);
+use crate::plan::claim::{Seniority, seniority};
 
 pub struct Roll {
     caches: Vec<Arc<Cache>>,
     most: usize,
     /// The first group that is refused, as of a sum of the caches' editions.
-    first_refused: Mutex<(u64, Option<Rank>)>,
-}
-
-fn rank(group: &impl Resource) -> Rank {
-    let created = group.creation_timestamp().map(|time| time.0);
-    (created, group.namespace(), group.name_any())
+    first_refused: Mutex<(u64, Option<Seniority>)>,
 }
 
 impl Roll {
@@ -42,11 +35,11 @@ impl Roll {
         let mut first_refused = self.first_refused.lock();
         if first_refused.0 != edition {
             let groups = indexes().flat_map(|groups| groups.everything());
-            let mut ranks: Vec<_> = groups.map(|group| rank(&*group)).collect();
+            let mut ranks: Vec<_> = groups.map(|group| seniority(&*group)).collect();
             ranks.sort_unstable();
             *first_refused = (edition, ranks.into_iter().nth(self.most));
         }
-        (rank(group) >= *first_refused.1.as_ref()?).then(|| {
+        (seniority(group) >= *first_refused.1.as_ref()?).then(|| {
             let message = format!(
                 "the operator serves at most {} ConsumerGroups, the oldest; delete one, or raise --max-groups (the chart's limits.groups)",
                 self.most

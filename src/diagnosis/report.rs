@@ -19,7 +19,7 @@ const RATE_WINDOW: f64 = 60.0;
 /// Seconds in which most consumers commit twice.
 const RATES_AFTER: f64 = 10.0;
 /// A smaller gain, as a part of what is committed, may be only the timing of commits.
-const LEAST_GAIN: f64 = 0.1;
+pub(super) const LEAST_GAIN: f64 = 0.1;
 
 /// While Kafka cannot be read there is no summary and no partition, and health is unknown.
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,7 @@
 //! Each partition's health. Committed lag is a sawtooth, so a trend is read only as commits land.
 
 use super::Sample;
+use super::report::LEAST_GAIN;
 use crate::api::{Health, PartitionStatus};
 use crate::lag::Track;
 
@@ -10,8 +11,6 @@ const SILENCE: f64 = 60.0;
 const DESERTED: f64 = 15.0;
 /// The fewest seconds over which a trend is read.
 const TREND: f64 = 20.0;
-/// The part of what was committed by which lag must fall to count as falling.
-const CLEAR_GAIN: f64 = 0.1;
 /// Seconds between readings that are an outage, in which consumers may not have been able to commit.
 const OUTAGE: f64 = 10.0;
 /// Seconds after which a rewind is a replay like any other.
@@ -166,7 +165,7 @@ impl Pulse {
             if now - trend.since < TREND {
                 return;
             }
-            self.losing = overdue && trend.lag - lag < CLEAR_GAIN * trend.committed;
+            self.losing = overdue && trend.lag - lag < LEAST_GAIN * trend.committed;
         }
         self.trend = Some(Trend {
             since: now,

@@ -2,7 +2,8 @@
 //!
 //! A claim names the cluster by its id, so it holds however the address is spelled.
 
-use kube::ResourceExt;
+use jiff::Timestamp;
+use kube::{Resource, ResourceExt};
 
 use super::Fault;
 use crate::api::ConsumerGroup;
@@ -17,6 +18,14 @@ pub enum Verdict {
     /// An older object is about to make its own claim.
     Wait,
     Refuse(Fault),
+}
+
+/// The elder sorts first.
+pub type Seniority = (Option<Timestamp>, Option<String>, String);
+
+pub fn seniority(group: &impl Resource) -> Seniority {
+    let created = group.creation_timestamp().map(|time| time.0);
+    (created, group.namespace(), group.name_any())
 }
 
 /// Whether `other` would run or scale a group of the same id, on whichever cluster.
@@ -44,10 +53,10 @@ pub fn judge(
     if !acts(group) {
         return claim.map_or(Verdict::Proceed, |_| Verdict::Record(None));
     }
-    let seniority = |group: &ConsumerGroup| (group.creation_timestamp(), group.name_any());
+
     let undecided = rivals.iter().find(|rival| {
         claim_of(rival).is_none()
-            && seniority(rival) < seniority(group)
+            && seniority(**rival) < seniority(group)
             && !has(rival, "Stalled", "True")
     });
     let refuse = |rival: &ConsumerGroup, why: &str| {
@@ -87,8 +96,8 @@ pub fn judge(
 }
 
 fn has(group: &ConsumerGroup, kind: &str, state: &str) -> bool {
-    let mut conditions = group.status.iter().flat_map(|status| &status.conditions);
-    conditions.any(|condition| condition.type_ == kind && condition.status == state)
+    let condition = group.status.as_ref().and_then(|it| it.condition(kind));
+    condition.is_some_and(|it| it.status == state)
 }
 
 fn was_refused(group: &ConsumerGroup) -> bool {

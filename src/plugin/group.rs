@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result, ensure};
 use clap_complete::ArgValueCandidates;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -51,13 +50,6 @@ pub fn fetch(cluster: &Cluster, name: &str) -> Result<ConsumerGroup> {
 pub fn current_status(group: &ConsumerGroup) -> Option<&ConsumerGroupStatus> {
     let status = group.status.as_ref();
     status.filter(|status| Some(status.observed_generation) >= group.metadata.generation)
-}
-
-pub fn condition<'a>(status: &'a ConsumerGroupStatus, kind: &str) -> Option<&'a Condition> {
-    status
-        .conditions
-        .iter()
-        .find(|condition| condition.type_ == kind)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use clap::ArgAction;
 use serde_json::Value;
 
 use super::cluster::{self, CONSUMER_GROUP, Cluster, Refusal, STATEFUL_SET};
-use super::group::{self, Name, condition, current_status, title};
+use super::group::{self, Name, current_status, title};
 use super::output;
 use super::watch::Watch;
 use crate::api::{ConsumerGroup, ConsumerGroupStatus};
@@ -73,7 +73,7 @@ fn progress(group: &ConsumerGroup, set: Option<&Value>) -> Progress {
     };
     let set = set.filter(|_| group.spec.template.is_some());
     let overtaken = set.is_some_and(|set| is_overtaken(status, set));
-    if let Some(stalled) = condition(status, "Stalled").filter(|it| it.status == "True") {
+    if let Some(stalled) = status.condition("Stalled").filter(|it| it.status == "True") {
         // A restart tries a failed release again, so that failure may be the last attempt's.
         let retried = ["BadRelease", "ProgressDeadlineExceeded"].contains(&&*stalled.reason);
         if !(retried && overtaken) {
@@ -83,7 +83,7 @@ fn progress(group: &ConsumerGroup, set: Option<&Value>) -> Progress {
             ));
         }
     }
-    let Some(ready) = condition(status, "Ready").filter(|_| !overtaken) else {
+    let Some(ready) = status.condition("Ready").filter(|_| !overtaken) else {
         return unseen();
     };
     if group.spec.is_watched() && ready.status == "True" {

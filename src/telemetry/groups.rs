@@ -42,7 +42,7 @@ impl Sample<'_> {
     }
 
     fn condition(&self, kind: &str) -> Option<f64> {
-        let condition = self.status.conditions.iter().find(|it| it.type_ == kind)?;
+        let condition = self.status.condition(kind)?;
         Some(f64::from(condition.status == "True"))
     }
 }

@@ -4,7 +4,7 @@ use anstyle::Style;
 use jiff::Timestamp;
 
 use crate::api::{ConsumerGroup, Health};
-use crate::plugin::group::{condition, current_status};
+use crate::plugin::group::current_status;
 use crate::plugin::screen::{BAD, Cell, DOUBTFUL, GOOD, PLAIN, span};
 
 /// Unknown is not zero.
@@ -44,7 +44,7 @@ pub fn state(group: &ConsumerGroup) -> (&str, &str, Style) {
         return ("Terminating", "", DOUBTFUL);
     }
     let Some((status, ready)) =
-        current_status(group).and_then(|it| Some((it, condition(it, "Ready")?)))
+        current_status(group).and_then(|it| Some((it, it.condition("Ready")?)))
     else {
         return (
             "Unseen",
@@ -52,7 +52,7 @@ pub fn state(group: &ConsumerGroup) -> (&str, &str, Style) {
             DOUBTFUL,
         );
     };
-    let style = match condition(status, "Stalled") {
+    let style = match status.condition("Stalled") {
         Some(stalled) if stalled.status == "True" => BAD,
         _ if ready.status == "True" => PLAIN,
         _ => DOUBTFUL,
