@@ -271,7 +271,8 @@ fn slim(mut group: Guarded) -> Option<Guarded> {
         Ok(group) => group.shed_bookkeeping(),
         Err(malformed) => malformed.metadata.managed_fields = None,
     }
-    Some(group)
+    // A copy lacks the spare room that parsing leaves in every list.
+    Some(group.clone())
 }
 
 impl Cache {

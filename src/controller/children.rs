@@ -145,6 +145,10 @@ pub struct Children {
 }
 
 impl Children {
+    pub fn has_synced(&self) -> bool {
+        self.order.is_some()
+    }
+
     pub fn has_verified(&self, live: &Live) -> bool {
         self.is_unchanged(live.set.as_deref())
     }

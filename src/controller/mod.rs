@@ -11,6 +11,7 @@ mod figures;
 mod guest;
 mod hand_off;
 mod keeper;
+mod lanes;
 mod link;
 mod lookout;
 mod lookups;

@@ -11,10 +11,11 @@ use kube::api::{
 };
 use kube::{Api, Resource, ResourceExt};
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
+
 use tokio::time::timeout;
 
 use super::cache::{Cache, Guarded, Index, Key, Watched};
+use super::lanes::Lanes;
 use super::{Context, Error};
 use crate::api::ConsumerGroupStatus;
 use crate::clock;
@@ -27,18 +28,11 @@ const MAX_NOTE_BYTES: usize = 1024;
 /// The client sets no read timeout of its own.
 pub const DEADLINE: Duration = Duration::from_secs(15);
 /// Each request under way takes a connection, and at a start every group has some to make.
-static LANES: Semaphore = Semaphore::const_new(16);
-/// A slower request gives up its lane, so that one namespace's webhook holds up no other.
-const SLOW: Duration = Duration::from_secs(1);
+static REQUESTS: Lanes = Lanes::new(16);
 
 pub async fn bounded<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, Error> {
-    let lane = timeout(DEADLINE, LANES.acquire()).await?;
-    let mut request = std::pin::pin!(request);
-    if let Ok(outcome) = timeout(SLOW, &mut request).await {
-        return Ok(outcome?);
-    }
-    drop(lane);
-    Ok(timeout(DEADLINE - SLOW, request).await??)
+    let lane = timeout(DEADLINE, REQUESTS.enter()).await?;
+    Ok(lane.carry(timeout(DEADLINE, request)).await??)
 }
 
 pub fn apply_params() -> PatchParams {

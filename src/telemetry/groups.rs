@@ -6,9 +6,10 @@ use std::sync::Arc;
 use kube::ResourceExt;
 use parking_lot::Mutex;
 
-use prometheus::{CounterVec, GaugeVec, Opts, Registry, TextEncoder};
+use prometheus::TextEncoder;
+use prometheus::proto::{self, LabelPair, Metric, MetricFamily, MetricType};
 
-use super::metrics::{PREFIX, register};
+use super::metrics::PREFIX;
 use crate::api::{ConsumerGroup, ConsumerGroupStatus, Health};
 use crate::diagnosis::{PartitionReport, Report};
 use Read::{ByLabel, Counter, Gauge, Partition};
@@ -140,6 +141,39 @@ impl Read {
         }
     }
 
+    fn kind(&self) -> MetricType {
+        match self {
+            Counter(_) => MetricType::COUNTER,
+            _ => MetricType::GAUGE,
+        }
+    }
+
+    fn metric<'a>(
+        &self,
+        labels: impl Iterator<Item = (&'a str, &'a String)>,
+        value: f64,
+    ) -> Metric {
+        let pair = |(name, value): (&str, &String)| {
+            let mut pair = LabelPair::default();
+            pair.set_name(name.into());
+            pair.set_value(value.clone());
+            pair
+        };
+        let mut pairs: Vec<_> = labels.map(pair).collect();
+        pairs.sort();
+        let mut metric = Metric::from_label(pairs);
+        if let Counter(_) = self {
+            let mut counter = proto::Counter::default();
+            counter.set_value(value);
+            metric.set_counter(counter);
+        } else {
+            let mut gauge = proto::Gauge::default();
+            gauge.set_value(value);
+            metric.set_gauge(gauge);
+        }
+        metric
+    }
+
     fn series(&self, sample: &Sample, partitions: &[PartitionReport]) -> Series {
         match self {
             Gauge(read) | Counter(read) => read(sample)
@@ -204,27 +238,23 @@ impl Groups {
         self.latest.lock().remove(&[namespace.into(), name.into()]);
     }
 
-    /// One metric at a time, since a series takes ten times its text until it is encoded.
+    /// One metric at a time, since a series takes five times its text until it is encoded.
     pub(super) fn encode(&self, text: &mut String) -> prometheus::Result<()> {
         let latest = self.latest.lock().clone();
         for (index, (name, help, read)) in METRICS.iter().enumerate() {
-            let registry = Registry::new_custom(Some(PREFIX.into()), None)?;
-            let (options, labels) = (
-                Opts::new(*name, *help),
-                [vec!["namespace", "name"], read.labels()].concat(),
-            );
+            let labels = [vec!["namespace", "name"], read.labels()].concat();
             let series = latest.iter().flat_map(|(group, metrics)| {
-                (metrics[index].iter())
-                    .map(move |(own, value)| (group.iter().chain(own).collect::<Vec<_>>(), *value))
+                let labelled = |own| labels.iter().copied().zip(group.iter().chain(own));
+                (metrics[index].iter()).map(move |(own, value)| read.metric(labelled(own), *value))
             });
-            if let Counter(_) = read {
-                let counter = register(&registry, CounterVec::new(options, &labels))?;
-                series.for_each(|(labels, value)| counter.with_label_values(&labels).inc_by(value));
-            } else {
-                let gauge = register(&registry, GaugeVec::new(options, &labels))?;
-                series.for_each(|(labels, value)| gauge.with_label_values(&labels).add(value));
+            let mut family = MetricFamily::default();
+            family.set_name(format!("{PREFIX}_{name}"));
+            family.set_help((*help).into());
+            family.set_field_type(read.kind());
+            family.set_metric(series.collect());
+            if !family.get_metric().is_empty() {
+                TextEncoder::new().encode_utf8(&[family], text)?;
             }
-            TextEncoder::new().encode_utf8(&registry.gather(), text)?;
         }
         Ok(())
     }

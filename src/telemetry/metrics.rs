@@ -22,7 +22,7 @@ pub struct Telemetry {
     ready: AtomicBool,
 }
 
-pub(super) fn register<C: Collector + Clone + 'static>(
+fn register<C: Collector + Clone + 'static>(
     registry: &Registry,
     collector: prometheus::Result<C>,
 ) -> prometheus::Result<C> {

@@ -19,6 +19,7 @@ use super::cache::{Cache, Guarded, Key};
 use super::children::{Children, Live};
 use super::doors::Doors;
 use super::guest::Guests;
+use super::lanes::{Lane, Lanes};
 use super::link::Link;
 use super::roll::Roll;
 use super::steps::Steps;
@@ -43,6 +44,10 @@ const IDLE_PASS: Duration = Duration::from_secs(3);
 const DEBOUNCE: Duration = Duration::from_millis(20);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LAST_RETRY: Duration = Duration::from_secs(15);
+
+/// A pass that waits for a write holds more memory than its group does at rest. At a start, or when
+/// a whole fleet is deployed, every group has such passes to make.
+static BUSY_PASSES: Lanes = Lanes::new(32);
 
 pub struct Worker {
     writer: Writer,
@@ -104,10 +109,17 @@ impl Worker {
     pub async fn run(mut self: Box<Self>) {
         let span = tracing::info_span!("group", namespace = self.key.0, name = self.key.1);
         let mut retry = FIRST_RETRY;
-        while let Some(group) = self.group() {
+        loop {
+            let lane = match self.is_at_rest() {
+                true => Lane::default(),
+                false => BUSY_PASSES.enter().await,
+            };
+            let Some(group) = self.group() else { return };
             let began = Instant::now();
             // Boxed, so that a waiting worker holds no room for it.
-            let outcome = Box::pin(self.pass(&group)).instrument(span.clone()).await;
+            let pass = Box::pin(self.pass(&group)).instrument(span.clone());
+            let outcome = lane.carry(pass).await;
+            drop(group);
             let failure = outcome.err().filter(|error| !error.is_outdated());
             self.writer
                 .context
@@ -123,6 +135,20 @@ impl Worker {
                 tokio::time::sleep(DEBOUNCE).await;
             }
         }
+    }
+
+    /// Whether the next pass is likely to write no pod template.
+    fn is_at_rest(&self) -> bool {
+        let guarded = self.group();
+        let Some(group) = guarded.as_ref().and_then(|it| it.0.as_ref().ok()) else {
+            return true;
+        };
+        let is_settled = |status: &ConsumerGroupStatus| {
+            Some(status.observed_generation) == group.metadata.generation
+                && (status.rollout.as_ref()).is_some_and(|it| it.phase.is_over())
+        };
+        group.spec.template.is_none()
+            || (self.children.has_synced() && group.status.as_ref().is_some_and(is_settled))
     }
 
     fn group(&self) -> Option<Arc<Guarded>> {
