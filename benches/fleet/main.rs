@@ -36,8 +36,8 @@ struct Options {
     /// `runs` takes part only at the size with the most groups
     #[arg(long, value_delimiter = ',', default_values_t = Contender::value_variants().to_vec(), value_enum)]
     contenders: Vec<Contender>,
-    /// How long each contender is left alone before it is measured
-    #[arg(long, default_value_t = 15)]
+    /// How long each contender is left alone before it is measured. The history of offsets fills in 120
+    #[arg(long, default_value_t = 120)]
     warm_up: u64,
     /// How long it is measured. KEDA's work repeats every 30
     #[arg(long, default_value_t = 30, value_parser = value_parser!(u64).range(2..))]
