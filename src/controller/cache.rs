@@ -241,7 +241,7 @@ pub struct Cache {
     pub budgets: Index<Child<PodDisruptionBudget>>,
     pub pods: Index<PodView>,
     /// Since when each cordoned node has been.
-    pub cordoned: RwLock<HashMap<String, Timestamp>>,
+    pub cordoned: RwLock<Arc<HashMap<String, Timestamp>>>,
     pub other_budgets: Lookout<PodDisruptionBudget>,
     pub autoscalers: Lookout<HorizontalPodAutoscaler>,
 }

@@ -42,8 +42,9 @@ pub async fn run(context: Arc<Context>, namespaces: &[String], tenure: &Tenure) 
         workers: Mutex::default(),
     });
     let cordons = cordons::follow(&context.client, |nodes| {
+        let nodes = Arc::new(nodes.clone());
         for cache in &caches {
-            cache.cordoned.write().clone_from(nodes);
+            *cache.cordoned.write() = nodes.clone();
         }
         let workers = supervisor.workers.lock();
         workers.values().for_each(|wake| wake.notify_one());

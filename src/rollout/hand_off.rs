@@ -57,7 +57,7 @@ fn openings(view: &View, replicas: u32) -> usize {
             && view.joined_at(it.stand_in).is_none()
     };
     let changing = HandOff::all(view.pods).filter(is_changing).count();
-    (view.spec.rollout.pods_per_wave(replicas)).saturating_sub(changing)
+    super::waves::size(view, replicas).saturating_sub(changing)
 }
 
 /// Why a stand-in that has a place to run will not be able to take over.

@@ -4,7 +4,15 @@ use super::Situation;
 use super::canary::is_excused;
 use super::census::Census;
 use crate::api::{RolloutStatus, Strategy, Wave, WavePod};
-use crate::view::{PodView, View};
+use crate::view::{PodView, Sight, View};
+
+/// One at a time while the broker cannot show what a wave has done.
+pub fn size(view: &View, replicas: u32) -> usize {
+    match view.witness.sight {
+        Sight::Clear => view.spec.rollout.pods_per_wave(replicas),
+        _ => 1,
+    }
+}
 
 /// The places in the group that nobody is working in.
 pub struct Shortfall {

@@ -1,6 +1,7 @@
 //! A stand-in and the main pod whose instance ids it shares, seen together.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Pod, PodStatus};
@@ -63,8 +64,8 @@ pub enum Door {
 pub struct Backstage {
     /// As the ConfigMap has them.
     pub cues: Cues,
-    /// Since when each cordoned node has been.
-    pub cordoned: HashMap<String, Timestamp>,
+    /// Since when each cordoned node has been. All groups share one copy.
+    pub cordoned: Arc<HashMap<String, Timestamp>>,
     /// By pod UID, with the pod's restarts at the time.
     doors: HashMap<String, (i32, Door)>,
 }

@@ -21,10 +21,7 @@ impl Worker {
     ) -> Result<(), Error> {
         let status = status_of(guarded);
         self.witness.backstage.cues = live.cues();
-        self.witness
-            .backstage
-            .cordoned
-            .clone_from(&self.writer.cache.cordoned.read());
+        self.witness.backstage.cordoned = self.writer.cache.cordoned.read().clone();
         let (Some(pods), Some(link)) = (self.observe(&status).await?, &mut self.link) else {
             return Ok(());
         };

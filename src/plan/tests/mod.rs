@@ -1,5 +1,7 @@
 mod counts;
 mod hand_offs;
+mod kafka;
+mod kubernetes;
 mod properties;
 mod rollouts;
 mod turns;

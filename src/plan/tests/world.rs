@@ -12,18 +12,15 @@ use serde_json::Value;
 use super::turns::{Client, Network};
 use crate::api::{ConsumerGroup, ConsumerGroupStatus};
 use crate::fixtures::{group_with, identity};
-use crate::lag::{
-    GroupState, KafkaError, Member, Membership, Offsets, PartitionId, PartitionOffsets, Position,
-    Reading,
-};
+use crate::lag::Position;
 use crate::plan::{Advice, Fault, Feedback, Input, Plan, Step, Workload, plan};
 use crate::rollout::{self, Shelter};
-use crate::view::{PodView, Process, SetView, Stuck, Turn, View, Witness};
+use crate::view::{PodView, SetView, View, Witness};
 use crate::workload::hand_off::Cues;
 use crate::workload::{Release, Slot, digest};
 
-const TICK: SignedDuration = SignedDuration::from_millis(500);
-const PARTITIONS: usize = 12;
+pub const TICK: SignedDuration = SignedDuration::from_millis(500);
+pub const PARTITIONS: usize = 12;
 
 pub struct Pod {
     pub view: PodView,
@@ -58,15 +55,15 @@ pub struct World {
     pub most_down: usize,
     /// The most ticks in a row in which a pod was down.
     pub longest_down: usize,
-    down_for: usize,
+    pub down_for: usize,
     pub now: Timestamp,
     pub workload: Option<Workload>,
     /// The pods and the StatefulSet as the operator sees them while its watches deliver nothing.
     stale: Option<(Vec<PodView>, Option<Workload>)>,
     target: Option<Release>,
     pub witness: Witness,
-    positions: [Position; PARTITIONS],
-    serial: u32,
+    pub positions: [Position; PARTITIONS],
+    pub serial: u32,
 }
 
 impl World {
@@ -187,7 +184,7 @@ impl World {
             .observe(&identity(), Some(reading), &pods, &self.status, self.now);
         self.call_doors();
         self.witness.backstage.cues = self.cues.clone();
-        self.witness.backstage.cordoned = self.cordoned.clone();
+        self.witness.backstage.cordoned = Arc::new(self.cordoned.clone());
         let set = workload.as_ref().map(|workload| SetView {
             replicas: workload.replicas,
             release: workload.release.digest.clone(),
@@ -303,246 +300,12 @@ impl World {
         }
     }
 
-    fn pod_views(&self) -> Vec<PodView> {
+    pub fn pod_views(&self) -> Vec<PodView> {
         self.pods.values().map(|pod| pod.view.clone()).collect()
     }
 
     /// What the operator makes extra pods from.
     pub fn wanted_release(&self) -> Release {
         self.target.clone().unwrap()
-    }
-
-    pub fn create(&mut self, slot: Slot, release: &Release) {
-        self.serial += 1;
-        let view = PodView {
-            name: format!("{slot:?}"),
-            uid: self.serial.to_string(),
-            slot,
-            created: self.now,
-            deleted: None,
-            ip: Some("10.0.0.1".into()),
-            node: None,
-            turn: Turn {
-                can_wait: release.hands_off(),
-                ..Turn::default()
-            },
-            release: release.digest.clone(),
-            revision: Some(release.digest.clone()),
-            restarted_at: None,
-            balance: Some(release.balance.clone()),
-            processes: vec![Process::default()],
-            ready: false,
-            stuck: None,
-            finished: false,
-            node_lost: false,
-            gate_closed: false,
-            awaits_rack_of: None,
-            missing_helper: None,
-        };
-        let cue = view
-            .ordinal()
-            .and_then(|ordinal| self.cues.get(&ordinal))
-            .filter(|_| release.hands_off());
-        let client = Client {
-            cue: cue.cloned().unwrap_or_default(),
-            ..Client::default()
-        };
-        let image = release.template.spec.containers[0].other["image"]
-            .as_str()
-            .unwrap()
-            .to_owned();
-        assert!(
-            self.pods
-                .insert(
-                    slot,
-                    Pod {
-                        view,
-                        image,
-                        member: None,
-                        began: self.now,
-                        client
-                    }
-                )
-                .is_none()
-        );
-    }
-
-    fn run_kubernetes(&mut self) {
-        let views = self.pod_views();
-        for view in views.iter().filter(|view| !view.node_lost) {
-            let lifetime = view.turn.errand.as_ref().map(|it| it.lifetime_seconds);
-            if view
-                .deleted
-                .is_some_and(|at| self.now > at + TICK * self.stop_ticks)
-            {
-                self.pass_turn_on(view.slot);
-                self.pods.remove(&view.slot);
-            } else if lifetime
-                .is_some_and(|it| self.now.duration_since(view.created).as_secs() >= it)
-            {
-                self.interrupt(view.slot);
-            }
-        }
-        let Some(Workload {
-            release, replicas, ..
-        }) = self.workload.clone()
-        else {
-            return;
-        };
-        for ordinal in 0..replicas {
-            if !self.pods.contains_key(&Slot::Main(ordinal)) {
-                self.create(Slot::Main(ordinal), &release);
-            }
-        }
-        for pod in self.pods.values_mut().filter(|pod| !pod.view.node_lost) {
-            let is_stand_in = pod.view.turn.errand.is_some();
-            if is_stand_in && pod.view.finished {
-                continue;
-            }
-            let age = self.now.duration_since(pod.began).as_secs();
-            if pod
-                .view
-                .ordinal()
-                .is_some_and(|ordinal| ordinal >= replicas)
-            {
-                pod.view.deleted.get_or_insert(self.now);
-            }
-            pod.view.stuck = match pod.image.as_str() {
-                _ if self.unschedulable.contains(&pod.view.slot) => {
-                    Some(Stuck::Unschedulable("no room".into()))
-                }
-                "crash" if age >= 3 => Some(Stuck::Crashing("exit code 1".into())),
-                _ => None,
-            };
-            let running = age >= 1 && pod.view.stuck.is_none();
-            pod.view.processes[0].running = running;
-            pod.view.ready = running && (pod.image != "shy" || pod.member.is_some());
-            if !running {
-                (pod.member, pod.client.warm_since, pod.client.has_turn) = (None, None, false);
-            }
-            if let Some(Stuck::Crashing(why)) = pod.view.stuck.clone().filter(|_| is_stand_in) {
-                (pod.view.finished, pod.view.turn.crash, pod.view.stuck) = (true, Some(why), None);
-            }
-        }
-    }
-
-    fn run_kafka(&mut self) {
-        for pod in self
-            .pods
-            .values_mut()
-            .filter(|pod| pod.view.is_running() && pod.image != "mute")
-        {
-            let start = if pod.image.starts_with("slow") { 40 } else { 2 };
-            // A stand-in that is about to crash has yet to come up.
-            let fails = pod.image == "crash" && pod.view.turn.errand.is_some();
-            if self.now.duration_since(pod.began).as_secs() >= start && !fails {
-                pod.client.warm_since.get_or_insert(self.now);
-            }
-        }
-        self.run_clients();
-        for pod in self.pods.values_mut() {
-            if pod.client.has_turn && pod.member.is_none() {
-                let member =
-                    pod.member
-                        .insert(format!("member-{}-{}", pod.view.uid, pod.view.restarts()));
-                let took_over = self
-                    .members
-                    .insert(
-                        identity().member_name(&spelled(pod.view.slot), 0),
-                        member.clone(),
-                    )
-                    .is_some();
-                self.rebalances += usize::from(!took_over);
-            }
-        }
-        for partition in 0..PARTITIONS {
-            let owner = self.members.values().cycle().nth(partition);
-            let reads = self.pods.values().any(|pod| {
-                pod.member.is_some() && pod.member.as_ref() == owner && pod.image != "idle"
-            });
-            let position = &mut self.positions[partition];
-            position.committed = if reads && !self.storm {
-                Some(position.end)
-            } else {
-                position.committed
-            };
-            position.end += 10;
-        }
-        let working = self
-            .pods
-            .values()
-            .filter(|pod| pod.member.is_some())
-            .count();
-        let down = (self.group.spec.replicas as usize).saturating_sub(working);
-        self.most_down = self.most_down.max(down);
-        self.down_for = if down > 0 { self.down_for + 1 } else { 0 };
-        self.longest_down = self.longest_down.max(self.down_for);
-    }
-
-    fn reading(&self) -> Reading {
-        if self.kafka_down {
-            let error = KafkaError::Unreachable("down".into());
-            return Reading {
-                membership: Err(error.clone()),
-                offsets: Err(error),
-                missing_topics: vec![],
-                details: Default::default(),
-                leader_fault: None,
-                cluster_id: None,
-            };
-        }
-        let id = |index: usize| PartitionId {
-            topic: "orders".into(),
-            index: index as i32,
-        };
-        let member = |(rank, (instance_id, member_id)): (usize, (&String, &String))| Member {
-            id: member_id.clone(),
-            instance_id: Some(instance_id.clone()),
-            partitions: (rank..PARTITIONS)
-                .step_by(self.members.len())
-                .filter(|_| !self.storm)
-                .map(id)
-                .collect(),
-            ..Member::default()
-        };
-        let mut joined = self.pods.values().filter(|pod| pod.member.is_some());
-        let spoken = joined.next().and_then(|pod| pod.view.balance.as_ref());
-        let membership = Membership {
-            at: self.now,
-            state: if self.storm {
-                GroupState::Rebalancing
-            } else {
-                GroupState::Stable
-            },
-            consumer_protocol: false,
-            assignor: spoken.map_or_else(String::new, |balance| balance.assignors[0].clone()),
-            members: self.members.iter().enumerate().map(member).collect(),
-        };
-        let partitions = self
-            .positions
-            .iter()
-            .enumerate()
-            .map(|(index, at)| PartitionOffsets {
-                id: id(index),
-                position: Some(*at),
-            });
-        Reading {
-            membership: Ok(membership),
-            offsets: Ok(Offsets {
-                at: self.now,
-                partitions: partitions.collect(),
-            }),
-            missing_topics: vec![],
-            details: Default::default(),
-            leader_fault: None,
-            cluster_id: None,
-        }
-    }
-}
-
-fn spelled(slot: Slot) -> String {
-    match slot {
-        Slot::Main(ordinal) | Slot::StandIn(ordinal) => ordinal.to_string(),
-        Slot::Relief(index) => format!("relief{index}"),
     }
 }

@@ -4,12 +4,14 @@
 //! is known to make the right replacements. Each pass can therefore be repeated or lost.
 
 mod by_hand_off;
+mod by_surge;
+mod trial;
 
 use super::advance::Outcome;
-use super::canary::{self, ASSIGNMENT_SETTLES, Verdict};
+use super::canary::ASSIGNMENT_SETTLES;
 use super::census::{Census, is_current};
-use super::{Situation, relief, strategy, waves};
-use crate::api::{Failure, Phase, RolloutStatus, Strategy};
+use super::{Situation, relief, waves};
+use crate::api::{Phase, RolloutStatus, Strategy};
 use crate::plan::{Fault, Notice, Step};
 use crate::view::{PodView, Sight, View};
 use crate::workload::Slot;
@@ -116,85 +118,6 @@ impl<'a> Machine<'a, '_> {
         .collect()
     }
 
-    fn try_canary(&mut self) {
-        let nothing_to_replace = self.census.outdated.is_empty();
-        match canary::judge(self.situation, &self.rollout, self.census) {
-            _ if self.situation.replicas == 0 => self.rollout.phase = Phase::Complete,
-            _ if self.give_up_surge() || self.give_up_hand_off() => {}
-            _ if self.rollout.strategy == Strategy::HandOff
-                && self.rollout.crashes.len() >= 2
-                && !nothing_to_replace =>
-            {
-                self.fail(self.rollout.crashes[0].message.clone())
-            }
-            Some(Verdict::Passed) => self.prove(),
-            // The pod that it replaced had no partition either, or there is none to take.
-            Some(Verdict::Idle)
-                if !self.census.updated.is_empty()
-                    || !self.census.stand_ins.is_empty()
-                    || nothing_to_replace =>
-            {
-                self.prove()
-            }
-            Some(Verdict::Failed(why)) => self.fail(why),
-            Some(Verdict::FaultElsewhere(why)) => {
-                self.halt("BadRelease", format!("{why}. Nothing is taken back"))
-            }
-            Some(Verdict::Waiting) => {}
-            None if self.rollout.strategy == Strategy::Surge && !nothing_to_replace => {}
-            // An idle relief pod gets its partitions from the first pod to stop.
-            None | Some(Verdict::Idle) => {
-                let shortfall = waves::shortfall(self.view, &self.rollout, self.census);
-                if let Some(why) = shortfall
-                    .overdue
-                    .first()
-                    .filter(|_| self.rollout.wave.is_some() || nothing_to_replace)
-                {
-                    self.fail(why.clone());
-                } else if shortfall.starting == 0
-                    && self.is_quiet()
-                    && !nothing_to_replace
-                    && !self.try_by_hand_off()
-                {
-                    self.start_wave(&waves::next(self.view, self.census, 1));
-                }
-            }
-        }
-    }
-
-    fn prove(&mut self) {
-        self.rollout.proven = true;
-        self.rollout.phase = Phase::Rolling;
-        self.outcome
-            .last_good
-            .get_or_insert(&self.situation.target.release);
-        // The first pod has measured the new release's start.
-        if !self.rollout.no_room && !self.rollout.no_hand_off && !self.census.outdated.is_empty() {
-            (self.rollout.strategy, self.rollout.strategy_reason) =
-                strategy::choose(self.situation, None);
-        }
-    }
-
-    /// Takes the release back if most of its pods crash while old ones remain.
-    fn fail_if_most_crash(&mut self) -> bool {
-        let judged: Vec<_> = self
-            .census
-            .new_pods()
-            .filter(|pod| !canary::is_excused(&self.rollout, pod))
-            .collect();
-        let mut faults: Vec<_> = judged
-            .iter()
-            .filter_map(|pod| canary::fatal_fault(self.view, pod))
-            .collect();
-        let failed = faults.len() * 2 > judged.len()
-            && self.rollout.failure.is_none()
-            && !self.census.outdated.is_empty();
-        if failed {
-            self.fail(faults.swap_remove(0));
-        }
-        failed
-    }
-
     fn roll(&mut self) {
         let shortfall = waves::shortfall(self.view, &self.rollout, self.census);
         if shortfall.starting > 0 || !self.is_quiet() {
@@ -287,51 +210,8 @@ impl<'a> Machine<'a, '_> {
         self.rollout.step_time = self.view.now;
     }
 
-    fn fail(&mut self, why: String) {
-        let target = self.situation.target;
-        let obstacle = match self.outcome.last_good {
-            None => "It is the first release, so there is nothing to return to".into(),
-            Some(good) if good.digest == target.release.digest => {
-                "The template has not changed, so there is nothing to return to".into()
-            }
-            Some(_) if !self.view.spec.rollout.auto_rollback => {
-                "spec.rollout.autoRollback is off".into()
-            }
-            Some(good) => match self.situation.missing_reference {
-                Some(missing) => {
-                    format!("The last good release cannot return, since {missing} is gone")
-                }
-                None => {
-                    let message = format!(
-                        "{why}. The release is taken back; a new spec or a restart tries again"
-                    );
-                    // The next pass finds the failure, and begins a rollout of the last good release.
-                    self.rollout.failure = Some(Failure {
-                        attempt: target.attempt.clone(),
-                        message,
-                    });
-                    self.rollout.wave = None;
-                    self.outcome.template = good;
-                    return;
-                }
-            },
-        };
-        self.halt("BadRelease", format!("{why}. {obstacle}"));
-    }
-
     fn halt(&mut self, reason: &'static str, message: String) {
         self.outcome.halt = Some(Fault { reason, message });
-    }
-
-    /// Goes on in place if not one relief pod finds room.
-    fn give_up_surge(&mut self) -> bool {
-        let uncovered = self.rollout.strategy == Strategy::Surge && self.serving_relief() == 0;
-        let Some(why) = relief::lack_of_room(self.situation, self.census).filter(|_| uncovered)
-        else {
-            return false;
-        };
-        self.go_on_in_place(&why);
-        true
     }
 
     fn go_on_in_place(&mut self, why: &str) {
@@ -344,51 +224,8 @@ impl<'a> Machine<'a, '_> {
         ));
     }
 
-    /// How many relief pods the rollout needs now.
-    fn surge(&self) -> usize {
-        let present = self
-            .census
-            .relief
-            .len()
-            .saturating_sub(self.census.stranded.len());
-        let remaining = self.census.outdated.len();
-        match self.rollout.strategy {
-            Strategy::Surge if self.rollout.phase.is_over() => 0,
-            Strategy::Surge if !self.rollout.proven && self.rollout.wave.is_none() => {
-                remaining.min(1)
-            }
-            Strategy::Surge if !self.rollout.proven && !self.rollout.excused.is_empty() => {
-                remaining.min(1).max(present)
-            }
-            Strategy::Surge if !self.rollout.proven => present,
-            Strategy::Surge if remaining > 0 || self.rollout.wave.is_some() => {
-                let broken = waves::broken(self.view, self.census).len();
-                self.wave_size().min(remaining - broken).max(present)
-            }
-            _ => 0,
-        }
-    }
-
-    /// The relief pods that are up, beyond those that cover for a silent node.
-    fn serving_relief(&self) -> usize {
-        let serving = self
-            .census
-            .relief
-            .iter()
-            .filter(|pod| self.view.is_serving(pod))
-            .count();
-        serving.saturating_sub(self.census.stranded.len())
-    }
-
     fn wave_size(&self) -> usize {
-        match self.view.witness.sight {
-            Sight::Clear => self
-                .view
-                .spec
-                .rollout
-                .pods_per_wave(self.situation.replicas),
-            _ => 1,
-        }
+        waves::size(self.view, self.situation.replicas)
     }
 
     /// Whether the last disruption is over, or has lasted too long to wait for.
