@@ -161,3 +161,19 @@ pub fn stand_in(
     }
     pod
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_errand_reads_back_whole_and_gives_the_cues_that_clients_know() {
+        let stored = json!({"predecessor": "0a1b", "restarts": 2, "draining": true, "lifetimeSeconds": 1800, "patienceSeconds": 1890});
+
+        let errand = Errand::deserialize(&stored).unwrap();
+
+        assert_eq!(json!(errand), stored);
+        assert_eq!(errand.cue(None, ""), "1890");
+        assert_eq!(errand.cue(Some("10.0.0.7"), "2c3d"), "1890 10.0.0.7 2c3d");
+    }
+}
