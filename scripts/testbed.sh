@@ -18,7 +18,8 @@ load_consumer_images() {
   local consumer classes jars java
   say "Building the consumers' images"
   consumer=$(build --example consumer)
-  scripts/cluster.sh image e2e-consumer:dev "$consumer" "$BASH"
+  need_debian ip:iproute2
+  scripts/cluster.sh image e2e-consumer:dev "$consumer" "$BASH" "$(type -P ip)"
 
   need_debian javac:default-jdk-headless
   classes=${consumer%/debug/*}/tmp/java

@@ -19,7 +19,7 @@ const START: u64 = 6;
 under_both_protocols!(
     slow_starters_roll_with_no_rebalance_and_no_wait,
     a_killed_predecessor_and_a_killed_stand_in_are_both_succeeded,
-    with_no_way_between_pods_the_operator_passes_each_turn_on,
+    when_packets_between_pods_are_dropped_the_operator_passes_each_turn_on,
 );
 
 fn slow(app: App) -> App {
@@ -105,11 +105,23 @@ fn a_predecessor_that_restarts_while_its_stand_in_waits_does_not_read_beside_it(
     it.assert_each_message_processed_once();
 }
 
-fn with_no_way_between_pods_the_operator_passes_each_turn_on(protocol: Protocol) {
-    let unreachable = |app: App| {
+fn when_packets_between_pods_are_dropped_the_operator_passes_each_turn_on(protocol: Protocol) {
+    roll_with_no_way_between_pods(protocol, |app| {
+        app.after("ip rule add sport $EVENKEEL_HAND_OFF_PORT blackhole || exit")
+            .container(json!({"securityContext": {"capabilities": {"add": ["NET_ADMIN"]}, "runAsUser": 0}}))
+    });
+}
+
+#[test]
+fn when_connections_between_pods_are_refused_the_operator_passes_each_turn_on() {
+    roll_with_no_way_between_pods(Protocol::Classic, |app| {
         app.after("export EVENKEEL_HAND_OFF_HOST=127.0.0.1")
-            .with_readiness_probe()
-    };
+    });
+}
+
+fn roll_with_no_way_between_pods(protocol: Protocol, cut_off: fn(App) -> App) {
+    let unreachable = |app| cut_off(app).with_readiness_probe();
+
     let mut it = lone(protocol).started_as(unreachable);
     let rebalances = it.rebalances();
 
