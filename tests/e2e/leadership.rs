@@ -42,7 +42,9 @@ fn hand_over(it: &Scenario, standby: &Operator, end_the_leader: impl FnOnce()) -
         (it.counts(), it.journal.runs().len(), it.rebalances()),
         (vec![2], 2, rebalances)
     );
-    time_of(standby, "watching") - began
+    let took = time_of(standby, "watching") - began;
+    println!("the standby had its watches up after {took} ms");
+    took
 }
 
 #[test]
