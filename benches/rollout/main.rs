@@ -39,8 +39,8 @@ struct Options {
     /// Likewise for the Spring application
     #[arg(long, default_value_t = 4, value_parser = value_parser!(u16).range(2..))]
     spring_pods: u16,
-    /// How many rollouts of slow starters may run side by side
-    #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
+    /// How many rollouts of slow starters may run side by side. On few cores they disturb each other
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     lanes: u32,
 }
 
