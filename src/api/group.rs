@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Autoscaling, Client, ConsumerGroupStatus, Interval, Kafka, PodTemplate, Rollout, ScaleTarget,
-    VolumeClaimTemplate,
+    Autoscaling, Client, ConsumerGroupStatus, Interval, Kafka, PackedTemplate, Rollout,
+    ScaleTarget, VolumeClaimTemplate,
 };
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -115,7 +115,7 @@ pub struct ConsumerGroupSpec {
     pub readiness_gate: bool,
     /// The pods, as in a StatefulSet.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub template: Option<PodTemplate>,
+    pub template: Option<PackedTemplate>,
     /// In place of `template`, a workload to scale. Nothing else of it is touched. With neither, the
     /// group is only watched.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -7,13 +7,36 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::packed::Packed;
+
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-pub struct PodTemplate {
+pub struct PodTemplate<Spec = PodSpec> {
     /// Labels and annotations for the pods.
     #[serde(default)]
     pub metadata: Metadata,
     /// A pod spec: see `kubectl explain pod.spec`.
-    pub spec: PodSpec,
+    pub spec: Spec,
+}
+
+/// A template at rest. Each group keeps two: that of its spec, and that of its last good release.
+pub type PackedTemplate = PodTemplate<Packed<PodSpec>>;
+
+impl PodTemplate {
+    pub fn pack(self) -> PackedTemplate {
+        PodTemplate {
+            metadata: self.metadata,
+            spec: Packed::new(&self.spec),
+        }
+    }
+}
+
+impl PackedTemplate {
+    pub fn unpack(&self) -> PodTemplate {
+        PodTemplate {
+            metadata: self.metadata.clone(),
+            spec: self.spec.unpack(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

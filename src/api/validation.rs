@@ -53,7 +53,7 @@ impl ConsumerGroup {
             return Ok(());
         };
         validate_client(&self.spec.client)?;
-        validate_pods(&self.spec, template)
+        validate_pods(&self.spec, &template.unpack())
     }
 
     pub fn pinned_replicas(&self) -> Result<Option<u32>, SpecError> {

@@ -31,8 +31,18 @@ use crate::workload::keys;
 pub type Key = (String, String);
 /// A malformed object keeps its metadata and cannot break the watch.
 pub type Guarded = DeserializeGuard<ConsumerGroup>;
-/// Each object with its generation, by name.
-type Shelves<T> = BTreeMap<Key, BTreeMap<String, (Option<i64>, Arc<T>)>>;
+/// Each shelf is sorted by name. Most hold one object, for which a map would take 600 bytes.
+type Shelves<T> = BTreeMap<Key, Vec<Filed<T>>>;
+
+struct Filed<T> {
+    name: String,
+    generation: Option<i64>,
+    object: Arc<T>,
+}
+
+fn place<T>(shelf: &[Filed<T>], name: &str) -> Result<usize, usize> {
+    shelf.binary_search_by(|filed| filed.name.as_str().cmp(name))
+}
 
 /// A page is held whole, with all that is then dropped of its objects.
 pub const PAGE_SIZE: u32 = 50;
@@ -81,7 +91,7 @@ impl<T> Index<T> {
         self.shelves
             .read()
             .get(key)
-            .map(|shelf| shelf.values().map(|(_, object)| object.clone()).collect())
+            .map(|shelf| shelf.iter().map(|filed| filed.object.clone()).collect())
             .unwrap_or_default()
     }
 
@@ -90,16 +100,16 @@ impl<T> Index<T> {
         shelves
             .range((namespace.to_owned(), String::new())..)
             .take_while(|(key, _)| key.0 == namespace)
-            .flat_map(|(_, shelf)| shelf.values())
-            .filter(|(_, object)| wanted(object))
-            .map(|(_, object)| object.clone())
+            .flat_map(|(_, shelf)| shelf)
+            .filter(|filed| wanted(&filed.object))
+            .map(|filed| filed.object.clone())
             .collect()
     }
 
     pub fn everything(&self) -> Vec<Arc<T>> {
         let shelves = self.shelves.read();
-        let objects = shelves.values().flat_map(BTreeMap::values);
-        objects.map(|(_, object)| object.clone()).collect()
+        let objects = shelves.values().flatten();
+        objects.map(|filed| filed.object.clone()).collect()
     }
 
     /// How many groups have an object here.
@@ -113,7 +123,9 @@ impl<T> Index<T> {
     }
 
     pub fn get(&self, key: &Key, name: &str) -> Option<Arc<T>> {
-        Some(self.shelves.read().get(key)?.get(name)?.1.clone())
+        let shelves = self.shelves.read();
+        let shelf = shelves.get(key)?;
+        Some(shelf[place(shelf, name).ok()?].object.clone())
     }
 
     pub async fn listed(&self) {
@@ -208,16 +220,27 @@ fn file<T>(
     name: String,
     object: Option<(Option<i64>, Arc<T>)>,
 ) -> bool {
-    let shelf = shelves.entry(key.clone()).or_default();
+    let shelf = shelves
+        .entry(key.clone())
+        .or_insert_with(|| Vec::with_capacity(1));
     let generation = object.as_ref().map(|(generation, _)| *generation);
-    let before = match object {
-        Some(object) => shelf.insert(name, object),
-        None => shelf.remove(&name),
-    };
+    let place = place(shelf, &name);
+    let before = place.ok().map(|at| shelf.remove(at).generation);
+    if let Some((generation, object)) = object {
+        let (Ok(at) | Err(at)) = place;
+        shelf.insert(
+            at,
+            Filed {
+                name,
+                generation,
+                object,
+            },
+        );
+    }
     if shelf.is_empty() {
         shelves.remove(key);
     }
-    before.map(|(generation, _)| generation) != generation
+    before != generation
 }
 
 fn version_of(object: &impl Resource) -> Option<u64> {
@@ -302,5 +325,31 @@ impl Cache {
             self.budgets.listed(),
             self.pods.listed(),
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn objects_are_found_by_name_and_only_a_new_generation_is_news() {
+        let (index, key) = (Index::default(), ("shop".to_owned(), "orders".to_owned()));
+        let put = |name: &str, object: Option<(i64, &'static str)>| {
+            let object = object.map(|(generation, it)| (Some(generation), Arc::new(it)));
+            file(&mut index.shelves.write(), &key, name.into(), object)
+        };
+
+        assert!(
+            put("b", Some((1, "b1"))) && put("c", Some((1, "c1"))) && put("a", Some((1, "a1")))
+        );
+        assert!(!put("b", Some((1, "b1, with status"))));
+        assert!(put("a", Some((2, "a2"))) && put("c", None) && !put("d", None));
+
+        assert_eq!(index.all(&key), ["a2", "b1, with status"].map(Arc::new));
+        assert_eq!(index.get(&key, "a"), Some(Arc::new("a2")));
+        assert_eq!(index.get(&key, "c"), None);
+        assert!(put("a", None) && put("b", None));
+        assert_eq!(index.keys(), 0);
     }
 }

@@ -20,15 +20,11 @@ pub trait ChildKind: Watched + Serialize {
 }
 
 impl ChildKind for StatefulSet {
-    /// As it would be if the StatefulSet were verified, and apart from that its last good release as
-    /// JSON, which takes a sixth of the memory.
-    type Detail = Option<(SetView, Option<String>)>;
+    /// As it would be if the StatefulSet were verified.
+    type Detail = Option<SetView>;
 
     fn detail(&self) -> Self::Detail {
-        Some((
-            SetView::of(self)?,
-            self.annotations().get(keys::LAST_GOOD).cloned(),
-        ))
+        SetView::of(self)
     }
 }
 

@@ -69,14 +69,9 @@ impl Live {
 
     /// `verified` says that nobody has changed the StatefulSet since it was last compared with what we want.
     pub fn set_view(&self, verified: bool) -> Option<SetView> {
-        let (view, last_good) = self.set.as_ref()?.detail.as_ref()?;
-        Some(SetView {
-            revision: view.revision.clone().filter(|_| verified),
-            last_good: last_good
-                .as_ref()
-                .and_then(|json| serde_json::from_str(json).ok()),
-            ..view.clone()
-        })
+        let mut view = self.set.as_ref()?.detail.clone()?;
+        view.revision.take_if(|_| !verified);
+        Some(view)
     }
 
     pub fn cues(&self) -> Cues {

@@ -23,7 +23,7 @@ pub struct SetView {
 }
 
 impl SetView {
-    /// Takes the template to be as we applied it, and leaves `last_good` to the caller.
+    /// Takes the template to be as we applied it.
     pub fn of(set: &StatefulSet) -> Option<Self> {
         let spec = set.spec.as_ref()?;
         let pod_annotation = |key| {
@@ -54,7 +54,8 @@ impl SetView {
                 .filter(|container| is_helper(&container.name))
                 .find_map(|container| container.image.clone()),
             claims: set.annotations().get(keys::CLAIMS).cloned(),
-            last_good: None,
+            last_good: (set.annotations().get(keys::LAST_GOOD))
+                .and_then(|json| serde_json::from_str(json).ok()),
         })
     }
 }

@@ -96,7 +96,7 @@ pub(super) fn extra_pod(
     (name, slot): (&str, &str),
     restarted_at: Option<&str>,
 ) -> Value {
-    let mut template = release.template.clone();
+    let mut template = release.template.unpack();
     let variables = template
         .spec
         .containers

@@ -50,7 +50,7 @@ impl Errand {
     /// release, and for the pod that follows it.
     pub fn limits(release: &Release, progress_deadline: SignedDuration) -> (i64, i64) {
         let lifetime = (progress_deadline.as_secs().saturating_mul(3)).min(i32::MAX.into());
-        let grace = (release.template.spec.other)
+        let grace = (release.template.spec.unpack().other)
             .get("terminationGracePeriodSeconds")
             .and_then(Value::as_i64)
             .unwrap_or(DEFAULT_GRACE_SECONDS);
@@ -71,8 +71,9 @@ impl Errand {
 
 /// Why pods of this spec cannot wait for their turn, if they cannot.
 pub fn obstacle(spec: &ConsumerGroupSpec) -> Option<&'static str> {
-    let on_host_network = (spec.template.as_ref())
-        .is_some_and(|template| template.spec.other.get("hostNetwork") == Some(&json!(true)));
+    let on_host_network = (spec.template.as_ref()).is_some_and(|template| {
+        template.spec.unpack().other.get("hostNetwork") == Some(&json!(true))
+    });
     if !spec.client.hands_off() {
         Some("spec.client.handOff is off")
     } else if !spec.client.is_static() {

@@ -13,10 +13,13 @@ pub fn is_helper(container: &str) -> bool {
 }
 
 impl Release {
-    pub fn helper_image(&self) -> Option<&str> {
-        let containers = self.template.spec.other.get("initContainers")?.as_array()?;
+    pub fn helper_image(&self) -> Option<String> {
+        let spec = self.template.spec.unpack();
+        let containers = spec.other.get("initContainers")?.as_array()?;
         let ours = |it: &&Value| it["name"].as_str().is_some_and(is_helper);
-        containers.iter().find(ours)?["image"].as_str()
+        containers.iter().find(ours)?["image"]
+            .as_str()
+            .map(String::from)
     }
 }
 

@@ -1,20 +1,21 @@
 //! A release: the finished pod template for one spec.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::settings::{self, SLOT_VARIABLE};
 use super::{Balance, Identity, agent, digest, hand_off, helper, keys, variables};
-use crate::api::{ConsumerGroupSpec, PodTemplate, Profile, SpecError, VolumeClaimTemplate};
+use crate::api::{ConsumerGroupSpec, PackedTemplate, Profile, SpecError, VolumeClaimTemplate};
 
 /// Stored on the StatefulSet under [`keys::LAST_GOOD`], so its format is a stored one.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Release {
     pub digest: String,
     pub balance: Balance,
-    pub template: PodTemplate,
+    pub template: Arc<PackedTemplate>,
     pub claims: Vec<VolumeClaimTemplate>,
 }
 
@@ -36,7 +37,8 @@ impl Release {
     ) -> Result<Self, SpecError> {
         let mut template = spec
             .template
-            .clone()
+            .as_ref()
+            .map(PackedTemplate::unpack)
             .ok_or_else(|| SpecError::new("spec.template", "is required"))?;
         let has_agent = spec.client.profile() == Profile::Jvm;
         let consumers = match spec.client.containers.as_slice() {
@@ -114,7 +116,7 @@ impl Release {
         Ok(Self {
             digest,
             balance,
-            template,
+            template: template.pack().into(),
             claims,
         })
     }

@@ -42,7 +42,7 @@ impl World {
             cue: cue.cloned().unwrap_or_default(),
             ..Client::default()
         };
-        let image = release.template.spec.containers[0].other["image"]
+        let image = release.template.spec.unpack().containers[0].other["image"]
             .as_str()
             .unwrap()
             .to_owned();

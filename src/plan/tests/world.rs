@@ -115,7 +115,9 @@ impl World {
     }
 
     pub fn deploy(&mut self, image: &str) {
-        self.group.spec.template.as_mut().unwrap().spec.containers[0].other["image"] = image.into();
+        let mut template = self.group.spec.template.take().unwrap().unpack();
+        template.spec.containers[0].other["image"] = image.into();
+        self.group.spec.template = Some(template.pack());
     }
 
     pub fn images(&self) -> Vec<&str> {

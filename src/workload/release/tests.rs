@@ -17,6 +17,7 @@ fn variables(patch: Value, container: usize) -> BTreeMap<String, String> {
         .unwrap()
         .template
         .spec
+        .unpack()
         .containers
         .remove(container)
         .env;
