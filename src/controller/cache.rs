@@ -1,6 +1,6 @@
 //! Watched objects, filed by the group that they belong to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt::Debug;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -32,7 +32,7 @@ pub type Key = (String, String);
 /// A malformed object keeps its metadata and cannot break the watch.
 pub type Guarded = DeserializeGuard<ConsumerGroup>;
 /// Each shelf is sorted by name. Most hold one object, for which a map would take 600 bytes.
-type Shelves<T> = BTreeMap<Key, Vec<Filed<T>>>;
+type Shelves<T> = HashMap<Key, Vec<Filed<T>>>;
 
 struct Filed<T> {
     name: String,
@@ -95,15 +95,15 @@ impl<T> Index<T> {
             .unwrap_or_default()
     }
 
+    /// Sorted by name.
     pub fn in_namespace(&self, namespace: &str, wanted: impl Fn(&T) -> bool) -> Vec<Arc<T>> {
         let shelves = self.shelves.read();
-        shelves
-            .range((namespace.to_owned(), String::new())..)
-            .take_while(|(key, _)| key.0 == namespace)
+        let mut found: Vec<_> = (shelves.iter().filter(|(key, _)| key.0 == namespace))
             .flat_map(|(_, shelf)| shelf)
             .filter(|filed| wanted(&filed.object))
-            .map(|filed| filed.object.clone())
-            .collect()
+            .collect();
+        found.sort_unstable_by_key(|filed| &filed.name);
+        found.iter().map(|filed| filed.object.clone()).collect()
     }
 
     pub fn everything(&self) -> Vec<Arc<T>> {

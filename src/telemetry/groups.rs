@@ -1,6 +1,7 @@
 //! The metrics of each group and its partitions. A figure that is not known has no series.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use kube::ResourceExt;
@@ -12,6 +13,7 @@ use prometheus::proto::{self, LabelPair, Metric, MetricFamily, MetricType};
 use super::metrics::PREFIX;
 use crate::api::{ConsumerGroup, ConsumerGroupStatus, Health};
 use crate::diagnosis::{PartitionReport, Report};
+use crate::lag::PartitionId;
 use Read::{ByLabel, Counter, Gauge, Partition};
 
 /// With `true`, gives one group the series of its partitions.
@@ -48,7 +50,7 @@ impl Sample<'_> {
     }
 }
 
-type Labelled = Vec<(String, f64)>;
+type Labelled = Vec<(Cow<'static, str>, f64)>;
 
 enum Read {
     Gauge(fn(&Sample) -> Option<f64>),
@@ -60,7 +62,7 @@ enum Read {
 #[rustfmt::skip]
 const METRICS: &[(&str, &str, Read)] = &[
     ("group_info", "The group's id in Kafka.",
-        ByLabel("group_id", |it| Some(vec![(it.group()?.spec.group_id.clone(), 1.0)]))),
+        ByLabel("group_id", |it| Some(vec![(it.group()?.spec.group_id.clone().into(), 1.0)]))),
     ("group_ready", "Whether the Ready condition is true.",
         Gauge(|it| it.condition("Ready"))),
     ("group_stalled", "Whether the group has a fault that needs a person.",
@@ -72,7 +74,7 @@ const METRICS: &[(&str, &str, Read)] = &[
     ("group_health", "1 for the group's health, and 0 for the others.",
         ByLabel("health", |it| Some(tally(&GROUP_HEALTHS, [it.report()?.health])))),
     ("group_findings", "What is found to be wrong.",
-        ByLabel("reason", |it| Some(it.report()?.findings.iter().map(|it| (it.reason.clone(), 1.0)).collect()))),
+        ByLabel("reason", |it| Some(it.report()?.findings.iter().map(|it| (it.reason.clone().into(), 1.0)).collect()))),
     ("group_desired_replicas", "The count that the operator has chosen, or would choose.",
         Gauge(|it| it.status.desired_replicas.map(f64::from))),
     ("group_ready_replicas", "Pods that are ready and have joined.",
@@ -129,8 +131,29 @@ fn partitions_by_health(report: &Report) -> Option<Labelled> {
     ))
 }
 
-/// One metric's series for one group, each with the values of the metric's own labels.
-type Series = Vec<(Vec<String>, f64)>;
+struct Series {
+    /// Its place in [`METRICS`].
+    metric: usize,
+    labels: OwnLabels,
+    value: f64,
+}
+
+/// The values of a metric's own labels. Every pass makes them, so few of them allocate.
+enum OwnLabels {
+    None,
+    One(Cow<'static, str>),
+    Of(PartitionId),
+}
+
+impl OwnLabels {
+    fn values(&self) -> Vec<String> {
+        match self {
+            Self::None => vec![],
+            Self::One(value) => vec![value.to_string()],
+            Self::Of(id) => vec![id.topic.to_string(), id.index.to_string()],
+        }
+    }
+}
 
 impl Read {
     fn labels(&self) -> Vec<&'static str> {
@@ -148,15 +171,11 @@ impl Read {
         }
     }
 
-    fn metric<'a>(
-        &self,
-        labels: impl Iterator<Item = (&'a str, &'a String)>,
-        value: f64,
-    ) -> Metric {
-        let pair = |(name, value): (&str, &String)| {
+    fn metric<'a>(&self, labels: impl Iterator<Item = (&'a str, String)>, value: f64) -> Metric {
+        let pair = |(name, value): (&str, String)| {
             let mut pair = LabelPair::default();
             pair.set_name(name.into());
-            pair.set_value(value.clone());
+            pair.set_value(value);
             pair
         };
         let mut pairs: Vec<_> = labels.map(pair).collect();
@@ -174,31 +193,36 @@ impl Read {
         metric
     }
 
-    fn series(&self, sample: &Sample, partitions: &[PartitionReport]) -> Series {
+    fn series(
+        &self,
+        sample: &Sample,
+        partitions: &[PartitionReport],
+        mut add: impl FnMut(OwnLabels, f64),
+    ) {
         match self {
-            Gauge(read) | Counter(read) => read(sample)
-                .map(|value| (vec![], value))
-                .into_iter()
-                .collect(),
-            ByLabel(_, read) => read(sample)
-                .into_iter()
-                .flatten()
-                .map(|(label, value)| (vec![label], value))
-                .collect(),
-            Partition(read) => (partitions.iter().filter(|it| it.position.is_some()))
-                .filter_map(|it| {
-                    Some((
-                        vec![it.id.topic.to_string(), it.id.index.to_string()],
-                        read(it)?,
-                    ))
-                })
-                .collect(),
+            Gauge(read) | Counter(read) => {
+                if let Some(value) = read(sample) {
+                    add(OwnLabels::None, value);
+                }
+            }
+            ByLabel(_, read) => {
+                for (label, value) in read(sample).into_iter().flatten() {
+                    add(OwnLabels::One(label), value);
+                }
+            }
+            Partition(read) => {
+                for partition in partitions.iter().filter(|it| it.position.is_some()) {
+                    if let Some(value) = read(partition) {
+                        add(OwnLabels::Of(partition.id.clone()), value);
+                    }
+                }
+            }
         }
     }
 }
 
 /// By namespace and name, in the order of [`METRICS`].
-type Latest = BTreeMap<[String; 2], Arc<[Series]>>;
+type Latest = HashMap<[String; 2], Arc<[Series]>>;
 
 /// A scrape is made afresh from each group's latest sample, so no series outlives what it is about.
 pub struct Groups {
@@ -225,13 +249,19 @@ impl Groups {
             .observed
             .filter(|(group, _)| self.all_partitions || asks(group));
         let partitions = detailed.map_or(&[][..], |(_, report)| &report.partitions);
-        let series = METRICS
-            .iter()
-            .map(|(_, _, read)| read.series(sample, partitions))
-            .collect();
+        let mut series = Vec::with_capacity(2 * METRICS.len());
+        for (metric, (_, _, read)) in METRICS.iter().enumerate() {
+            read.series(sample, partitions, |labels, value| {
+                series.push(Series {
+                    metric,
+                    labels,
+                    value,
+                })
+            });
+        }
         self.latest
             .lock()
-            .insert([namespace.into(), name.into()], series);
+            .insert([namespace.into(), name.into()], series.into());
     }
 
     pub fn forget(&self, namespace: &str, name: &str) {
@@ -240,12 +270,19 @@ impl Groups {
 
     /// One metric at a time, since a series takes five times its text until it is encoded.
     pub(super) fn encode(&self, text: &mut String) -> prometheus::Result<()> {
-        let latest = self.latest.lock().clone();
+        let mut latest = Vec::from_iter(self.latest.lock().clone());
+        latest.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         for (index, (name, help, read)) in METRICS.iter().enumerate() {
             let labels = [vec!["namespace", "name"], read.labels()].concat();
-            let series = latest.iter().flat_map(|(group, metrics)| {
-                let labelled = |own| labels.iter().copied().zip(group.iter().chain(own));
-                (metrics[index].iter()).map(move |(own, value)| read.metric(labelled(own), *value))
+            let series = latest.iter().flat_map(|(group, all)| {
+                let labelled = |own: &OwnLabels| {
+                    labels
+                        .iter()
+                        .copied()
+                        .zip(group.clone().into_iter().chain(own.values()))
+                };
+                let wanted = all.iter().filter(|series| series.metric == index);
+                wanted.map(move |series| read.metric(labelled(&series.labels), series.value))
             });
             let mut family = MetricFamily::default();
             family.set_name(format!("{PREFIX}_{name}"));
