@@ -85,7 +85,7 @@ impl Meter {
             cpu: 60.0 * cpu,
             control_plane_cpu: 60.0 * control_plane,
             broker_cpu: 60.0 * broker,
-            connections: self.broker.connections(traffic.broker.port),
+            connections: own.connections(traffic.broker.port),
             messages_per_second: messages,
             machine_busy: busy / all,
         }

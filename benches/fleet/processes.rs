@@ -72,15 +72,19 @@ impl Processes {
         self.0.iter().map(kibibytes).sum::<f64>() / 1024.0
     }
 
-    /// The connections that the first process has accepted on a port.
+    /// The connections to a port from the processes' networks, of which each must have its own. The
+    /// broker's end would also count those of pods that are gone.
     pub fn connections(&self, port: u16) -> usize {
-        let (local, established) = (format!(":{port:04X}"), "01");
-        let sockets = ["net/tcp", "net/tcp6"].map(|file| read(self.0[0], file));
+        let (remote, established) = (format!(":{port:04X}"), "01");
         let is_one = |line: &&str| {
             let words: Vec<_> = line.split_whitespace().take(4).collect();
-            words[1].ends_with(&local) && words[3] == established
+            words[2].ends_with(&remote) && words[3] == established
         };
-        sockets.concat().lines().filter(is_one).count()
+        let count = |pid: &u32| {
+            let sockets = ["net/tcp", "net/tcp6"].map(|file| read(*pid, file));
+            sockets.concat().lines().filter(is_one).count()
+        };
+        self.0.iter().map(count).sum()
     }
 }
 

@@ -47,7 +47,7 @@ pub fn print(rows: &[Row]) {
             usage.cpu,
             row.added_to_control_plane(),
             usage.broker_cpu - baseline.broker_cpu,
-            usage.connections.saturating_sub(baseline.connections),
+            usage.connections,
             row.requests_per_second,
             row.reaction(50),
             row.reaction(99),
