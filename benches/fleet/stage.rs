@@ -124,8 +124,6 @@ impl Stage {
             .map(|kind| json!({"type": kind, "status": "True", "lastTransitionTime": now}));
         let status = json!({
             "phase": "Running",
-            // The address that the broker sees for the members.
-            "podIP": host(),
             "conditions": conditions,
             "containerStatuses": [{
                 "name": "app", "image": "shop/orders:1.4", "imageID": "", "restartCount": 0,
@@ -133,7 +131,13 @@ impl Stage {
             }],
         });
         for_each_group(groups, |group| {
-            (self.objects(POD)).merge_status(&pods[group].name, status.clone());
+            let (pod, mut status) = (&pods[group], status.clone());
+            // A Deployment's member is traced by the address that the broker sees. Ours need none, and
+            // with an address but no node, Kubernetes would try for ever to write their Service's Endpoints.
+            if pod.instance_id == pod.name {
+                status["podIP"] = host().into();
+            }
+            self.objects(POD).merge_status(&pod.name, status);
         });
         pods
     }
