@@ -1,5 +1,5 @@
 # No image is published: build one from the Dockerfile, and name it here or in an overlay.
-#   images: [{name: evenkeel, newName: registry.example.com/evenkeel, newTag: 0.2.1}]
+#   images: [{name: evenkeel, newName: registry.example.com/evenkeel, newTag: 0.2.2}]
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: evenkeel
     app.kubernetes.io/instance: "evenkeel"
-    app.kubernetes.io/version: "0.2.1"
+    app.kubernetes.io/version: "0.2.2"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -25,7 +25,7 @@ metadata:
   labels:
     app.kubernetes.io/name: evenkeel
     app.kubernetes.io/instance: "evenkeel"
-    app.kubernetes.io/version: "0.2.1"
+    app.kubernetes.io/version: "0.2.2"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -33,7 +33,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel
 rules:
   - apiGroups: [evenkeel.dev]
@@ -91,7 +91,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel:nodes
 rules:
   - apiGroups: [""]
@@ -105,7 +105,7 @@ metadata:
   labels:
     app.kubernetes.io/name: evenkeel
     app.kubernetes.io/instance: "evenkeel"
-    app.kubernetes.io/version: "0.2.1"
+    app.kubernetes.io/version: "0.2.2"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [evenkeel.dev]
@@ -119,7 +119,7 @@ metadata:
   labels:
     app.kubernetes.io/name: evenkeel
     app.kubernetes.io/instance: "evenkeel"
-    app.kubernetes.io/version: "0.2.1"
+    app.kubernetes.io/version: "0.2.2"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [evenkeel.dev]
@@ -132,7 +132,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -149,7 +149,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel:nodes
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -166,7 +166,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel:lease
   namespace: evenkeel
 rules:
@@ -185,7 +185,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel:connections
   namespace: evenkeel
 rules:
@@ -202,7 +202,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel:lease
   namespace: evenkeel
 roleRef:
@@ -220,7 +220,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: evenkeel
     app.kubernetes.io/name: evenkeel
-    app.kubernetes.io/version: 0.2.1
+    app.kubernetes.io/version: 0.2.2
   name: evenkeel:evenkeel:connections
   namespace: evenkeel
 roleRef:
@@ -240,7 +240,7 @@ metadata:
   labels:
     app.kubernetes.io/name: evenkeel
     app.kubernetes.io/instance: "evenkeel"
-    app.kubernetes.io/version: "0.2.1"
+    app.kubernetes.io/version: "0.2.2"
 spec:
   selector:
     app.kubernetes.io/name: evenkeel
@@ -256,7 +256,7 @@ metadata:
   labels:
     app.kubernetes.io/name: evenkeel
     app.kubernetes.io/instance: "evenkeel"
-    app.kubernetes.io/version: "0.2.1"
+    app.kubernetes.io/version: "0.2.2"
 spec:
   replicas: 2
   strategy: {type: RollingUpdate}
@@ -269,10 +269,10 @@ spec:
       labels:
         app.kubernetes.io/instance: evenkeel
         app.kubernetes.io/name: evenkeel
-        app.kubernetes.io/version: 0.2.1
+        app.kubernetes.io/version: 0.2.2
       annotations:
         # An annotation, because Kustomize can rewrite an image there but not inside an argument.
-        evenkeel.dev/helper-image: "evenkeel:0.2.1"
+        evenkeel.dev/helper-image: "evenkeel:0.2.2"
     spec:
       serviceAccountName: "evenkeel"
       enableServiceLinks: false
@@ -290,7 +290,7 @@ spec:
               app.kubernetes.io/instance: "evenkeel"
       containers:
         - name: evenkeel
-          image: "evenkeel:0.2.1"
+          image: "evenkeel:0.2.2"
           imagePullPolicy: IfNotPresent
           args:
             - run

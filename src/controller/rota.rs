@@ -20,7 +20,7 @@ pub struct Rotas {
 impl Default for Rotas {
     fn default() -> Self {
         Self {
-            // Each write costs the control plane about 15 ms of CPU, and these never end.
+            // Each write costs the control plane about 10 ms of CPU, and these never end.
             figures: Rota::per_second(7),
             figures_when_behind: Rota::per_second(10),
             looks: Rota::per_second(10),
