@@ -34,10 +34,12 @@ pub fn target(
             .set
             .filter(|set| set.release == digest)
             .and_then(|set| set.helper_image.clone());
-        let returning = last_good
-            .filter(|good| good.digest == digest)
-            .and_then(Release::helper_image);
-        in_use.or(returning).or(helper_image.map(String::from))
+        let returning = || {
+            last_good
+                .filter(|good| good.digest == digest)
+                .and_then(Release::helper_image)
+        };
+        in_use.or_else(returning).or(helper_image.map(String::from))
     };
     let identity = Identity::of(group);
     let build = |balance| Release::build(&identity, &spec, balance, image_for);

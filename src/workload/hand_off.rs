@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::children::{child, extra_pod};
 use super::settings::SLOT_VARIABLE;
 use super::{Identity, Release, keys};
-use crate::api::{ConsumerGroupSpec, EnvVar, PodTemplate};
+use crate::api::{ConsumerGroupSpec, EnvVar, PackedTemplate, PodTemplate};
 
 /// The first consuming container's. Each further one takes the next.
 pub const PORT: u16 = 19797;
@@ -71,16 +71,16 @@ impl Errand {
 
 /// Why pods of this spec cannot wait for their turn, if they cannot.
 pub fn obstacle(spec: &ConsumerGroupSpec) -> Option<&'static str> {
-    let on_host_network = (spec.template.as_ref()).is_some_and(|template| {
+    let on_host_network = |template: &PackedTemplate| {
         template.spec.unpack().other.get("hostNetwork") == Some(&json!(true))
-    });
+    };
     if !spec.client.hands_off() {
         Some("spec.client.handOff is off")
     } else if !spec.client.is_static() {
         Some("the members are not static")
     } else if !spec.volume_claim_templates.is_empty() {
         Some("the pods have volumes")
-    } else if on_host_network {
+    } else if spec.template.as_ref().is_some_and(on_host_network) {
         Some("pods on the host network would share the hand-off port")
     } else {
         None
